@@ -1,0 +1,1 @@
+"""Read and check triples and stories, write outputs, and find the official splits."""
