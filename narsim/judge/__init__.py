@@ -1,0 +1,1 @@
+"""The LLM judge: prompts, back ends, stored votes and the cascade rule."""
