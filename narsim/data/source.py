@@ -1,0 +1,163 @@
+"""An input that can be read many times, whether it is a file, a pipe or a member of a zip."""
+
+import codecs
+import os
+import re
+import sys
+import tempfile
+import weakref
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, Self, TextIO
+
+from narsim.data import limits
+from narsim.errors import NarSimError
+
+BLOCK = 1 << 20
+UNDECODED = re.compile(r"[\udc80-\udcff]")  # what `Source.text` gives for a byte that is no character
+BAD_BYTES = "the text is damaged or mixes encodings; save the file as UTF-8"
+_MARKS = {  # UTF-32 comes first, as its mark begins like UTF-16's
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+codecs.register_error("narsim.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row in any format: its column names and values, or why it has none."""
+
+    origin: str
+    names: tuple[str, ...] = ()
+    values: Sequence[Any] = ()
+    fault: str | None = None
+
+
+def expand(path: str | Path) -> Path:
+    """The path with `~` expanded. A name such as `~draft.csv`, which names no user, stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on such names)
+
+
+@contextmanager
+def reading(name: str | Path) -> Iterator[None]:
+    """Report the system's refusals under the input's name."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise NarSimError(f"{name}: no such file") from None
+    except OSError as error:
+        raise NarSimError(f"{name}: cannot be read: {error.strerror or error}") from None
+
+
+@contextmanager
+def unpacking(name: str | Path, kind: str) -> Iterator[None]:
+    """Report damage to an archive, for which the zip and XML parsers raise errors of every type."""
+    try:
+        yield
+    except NarSimError:
+        raise
+    except Exception as error:
+        raise NarSimError(f"{name}: the {kind} file is damaged or cut off ({error!s:.100})") from None
+
+
+def open_zip(path: Path, name: str | Path) -> zipfile.ZipFile:
+    """An archive within the size limit. zipfile never inflates a member past its declared size."""
+    with unpacking(name, "xlsx or zip"):
+        archive = zipfile.ZipFile(path)
+    members = archive.infolist()
+    if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
+        fault = f"it unpacks to more than the limit of {limits.UNPACKED_BYTES // 10**6} MB; use JSONL or CSV"
+    elif any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        fault = "it is packed by a method other than the usual deflate; unpack it first"
+    else:
+        return archive
+    archive.close()
+    raise NarSimError(f"{name}: {fault}")
+
+
+class Source:
+    """Bytes on disk, and the name that messages give them."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path = path
+        self.name = name
+
+    @classmethod
+    def open(cls, path: str | Path) -> Self:
+        if str(path) == "-":
+            with reading("standard input"):
+                return cls.spool(sys.stdin.buffer, "standard input")
+        name, path = str(path), expand(path)
+        with reading(name):
+            if path.is_dir():
+                raise NarSimError(f"{name}: is a folder; name a file in it")
+            with path.open("rb") as file:
+                return cls(path.absolute(), name) if path.is_file() else cls.spool(file, name)
+
+    @classmethod
+    def spool(cls, stream: IO[bytes], name: str) -> Self:
+        """Copy a stream to a temporary file that lasts as long as the source."""
+        descriptor, temporary = tempfile.mkstemp(prefix="narsim-")
+        source = cls(Path(temporary), name)
+        weakref.finalize(source, source.path.unlink, missing_ok=True)
+        with os.fdopen(descriptor, "wb") as copy:
+            while block := stream.read(BLOCK):
+                copy.write(block)
+                if copy.tell() > limits.PIPED_BYTES:
+                    raise NarSimError(
+                        f"{name}: is past {limits.PIPED_BYTES // 10**9} GB; name a file instead"
+                    )
+        return source
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(4096)
+
+    @cached_property
+    def encoding(self) -> str:
+        """By the byte-order mark, else UTF-16 by its zero bytes, else UTF-8 or Windows-1252."""
+        for mark, encoding in _MARKS.items():
+            if self.head.startswith(mark):
+                return encoding
+        even, odd = self.head[0::2].count(0), self.head[1::2].count(0)
+        if abs(even - odd) * 4 > len(self.head):
+            return "utf-16-be" if even > odd else "utf-16-le"
+        return "utf-8" if self._mostly_utf8() else "cp1252"
+
+    def _mostly_utf8(self) -> bool:
+        """A count, so that one broken byte in UTF-8 is reported and does not garble every accent."""
+        good = bad = 0
+        with self.path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+            for _ in range(256):
+                block = file.read(BLOCK)
+                if not block or good + bad > 1000:
+                    break
+                if not block.isascii():
+                    decoded = len(block.encode("utf-8", "ignore").decode())
+                    bad += len(block) - decoded
+                    good += decoded - len(block.encode("ascii", "ignore"))
+        return good >= bad
+
+    def text(self) -> TextIO:
+        return self.path.open(encoding=self.encoding, errors="narsim.mark", newline="")
+
+    def lines(self) -> Iterator[str]:
+        """Lines as an editor counts them, with their endings."""
+        with self.text() as file:
+            number = 0
+            while line := file.readline(limits.ROW_CHARACTERS + 1):
+                number += 1
+                if len(line) > limits.ROW_CHARACTERS:
+                    raise NarSimError(f"{self.at(number)}: {limits.ROW_TOO_LONG}")
+                yield line.lstrip("\ufeff")  # joined files have a mark in the middle
+
+    def at(self, line: int) -> str:
+        return f"{self.name}, line {line}"

@@ -1,0 +1,66 @@
+"""Rows from an Excel workbook."""
+
+import datetime
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import count
+from typing import Any
+
+from narsim.data.columns import Columns
+from narsim.data.source import Row, Source, unpacking
+from narsim.data.table_rows import find_header
+from narsim.errors import NarSimError
+
+_LAST_ROW = 1_048_576
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel stores control codes, such as a carriage return
+
+
+def xlsx_rows(source: Source, columns: Columns) -> Iterator[Row]:
+    """The rows of the one visible sheet that has the columns."""
+    from openpyxl import load_workbook
+
+    with source.path.open("rb") as file, unpacking(source.name, "xlsx"):
+        with warnings.catch_warnings(action="ignore"):  # about styles and the like
+            workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(workbook):
+            sheets = [
+                (sheet, header)
+                for sheet in workbook.worksheets
+                if sheet.sheet_state == "visible" and (header := find_header(_records(sheet), columns))
+            ]
+            if not sheets:
+                return
+            sheet, header = max(sheets, key=lambda pair: pair[1].recognised)
+            place = source.name if len(sheets) == 1 else f"{source.name}, sheet {sheet.title!r}"
+            header.check(columns, f"{place}, row {header.line}")
+            rivals = [repr(other.title) for other, found in sheets if found.recognised == header.recognised]
+            if len(rivals) > 1:
+                raise NarSimError(
+                    f"{source.name}: the sheets {' and '.join(rivals[:3])} each have the columns; "
+                    "hide the others, or save one as its own file"
+                )
+            for number, cells in _records(sheet):
+                if header.precedes(number, cells):
+                    yield Row(f"{place}, row {number}", header.names, cells)
+
+
+def _records(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
+    sheet.reset_dimensions()  # some programs state them wrongly, which would drop rows
+    rows = sheet.iter_rows(values_only=True)
+    for number in count(1):
+        with warnings.catch_warnings(action="ignore"):
+            cells = next(rows, None)
+        if cells is None:
+            return
+        if number > _LAST_ROW:
+            raise ValueError("it has more rows than a sheet can")
+        yield number, [_plain(cell) for cell in cells]
+
+
+def _plain(cell: Any) -> Any:
+    """A value that JSON can hold."""
+    if isinstance(cell, str):
+        return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), cell)
+    return str(cell) if isinstance(cell, datetime.date | datetime.time | datetime.timedelta) else cell
