@@ -98,6 +98,10 @@ class JudgeSettings:
         """Who answers, safe to print and to store: the URL without user, password or query."""
         return "transformers" if self.backend == "transformers" else _without_credentials(self.url)
 
+    @property
+    def needs_key(self) -> bool:
+        return self.endpoint == OPENAI_URL
+
 
 def _without_credentials(url: str) -> str:
     try:

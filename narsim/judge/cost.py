@@ -1,0 +1,63 @@
+"""What a run will cost, and what it did."""
+
+from collections.abc import Collection
+from dataclasses import astuple, dataclass
+from typing import Self
+
+from narsim.judge.chat import Request
+
+CHARACTERS_PER_TOKEN = 4  # English under current tokenisers, roughly
+REPLY_TOKENS = {"votes": 10, "logprobs": 1, "aspects": 20}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Calls still to make. Retries and a model's thinking come on top."""
+
+    min_calls: int = 0
+    max_calls: int = 0
+    min_tokens: int = 0
+    max_tokens: int = 0
+    stored: int = 0
+
+    @classmethod
+    def of(cls, certain: Collection[Request], possible: Collection[Request], stored: int) -> Self:
+        fewest, most = sum(map(_tokens, certain)), sum(map(_tokens, possible))
+        return cls(len(certain), len(possible), fewest, most, stored)
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __str__(self) -> str:
+        calls, tokens = _span(self.min_calls, self.max_calls), _span(self.min_tokens, self.max_tokens)
+        return f"Judge: expect {calls} calls and about {tokens} tokens; {self.stored:,} votes are stored."
+
+
+@dataclass
+class Usage:
+    calls: int = 0  # retries included
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    failures: int = 0  # calls that gave no vote
+    reused: int = 0  # votes that cost no call
+    undecided: int = 0  # triples left to the ranker
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.reply_tokens
+
+    def __str__(self) -> str:
+        left = f" Triples left to the ranker: {self.undecided:,}." if self.undecided else ""
+        return (
+            f"Judge: {self.calls:,} calls, {self.tokens:,} tokens ({self.prompt_tokens:,} in, "
+            f"{self.reply_tokens:,} out), {self.failures:,} failures, {self.reused:,} votes reused.{left}"
+        )
+
+
+def _tokens(request: Request) -> int:
+    characters = sum(len(message["content"]) for message in request.messages)
+    return characters // CHARACTERS_PER_TOKEN + REPLY_TOKENS[request.mode]
+
+
+def _span(low: int, high: int) -> str:
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"

@@ -1,0 +1,40 @@
+"""The secrets that a request carries, and how to keep them out of messages."""
+
+import base64
+import os
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+from narsim.errors import NarSimError
+from narsim.judge.settings import JudgeSettings
+
+
+class Credentials:
+    """The key from the environment, and whatever `base_url` holds beyond the endpoint."""
+
+    def __init__(self, settings: JudgeSettings) -> None:
+        variable = settings.api_key_env
+        self.key = os.environ.get(variable, "").strip()
+        if settings.needs_key and not self.key:
+            raise NarSimError(
+                f"The judge needs a key in {variable}. Or set judge.base_url to a local server, "
+                "or judge.backend=transformers."
+            )
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise NarSimError(f"The key in {variable} has a line break or a non-ASCII character in it.")
+        url = urlsplit(settings.url)
+        self.query = dict(parse_qsl(url.query))
+        self.headers = {}
+        secrets = [self.key, *self.query.values()]
+        if url.username or url.password:
+            user, password = unquote(url.username or ""), unquote(url.password or "")
+            token = base64.b64encode(f"{user}:{password}".encode()).decode()
+            self.headers["Authorization"] = f"Basic {token}"
+            secrets += [user, password, token]
+        spellings = {*secrets, *(quote(secret, safe="") for secret in secrets), url.query} - {""}
+        self._secrets = sorted(spellings, key=len, reverse=True)
+
+    def scrub(self, text: str) -> str:
+        """A server's words as one short printable line, less any secret that it echoed."""
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:200].rstrip(".")
