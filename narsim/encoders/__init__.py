@@ -1,0 +1,1 @@
+"""Bi-encoders and cross-encoders: back ends, batching and the cache."""

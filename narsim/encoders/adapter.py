@@ -1,0 +1,47 @@
+"""Low-rank adapters: a safetensors file of `<layer>.up` and `<layer>.down` factors."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save
+
+from narsim.data.outputs import atomic_file
+from narsim.encoders.settings import ModelSpec
+from narsim.errors import NarSimError
+
+FORMAT = 1
+
+
+def save_adapter(path: Path, factors: Mapping[str, np.ndarray], base: ModelSpec) -> None:
+    with atomic_file(path) as file:
+        file.write(save(dict(factors), metadata={"format": str(FORMAT), "encoder": base.name}))
+
+
+def adapter_base(path: str | Path) -> str:
+    """The name of the encoder that an adapter was tuned on."""
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+        version, base = int(metadata["format"]), metadata["encoder"]
+    except (OSError, SafetensorError, KeyError, ValueError) as error:
+        raise NarSimError(f"{path} is not an adapter from `narsim tune`: {error}") from error
+    if version > FORMAT:
+        raise NarSimError(
+            f"{path} has adapter format {version}; this narsim reads up to {FORMAT}. Upgrade it."
+        )
+    return base
+
+
+def merge_adapter(model: Any, spec: ModelSpec) -> None:
+    """Add the adapter into the model's weights, after which it costs nothing to run."""
+    assert spec.adapter
+    if (base := adapter_base(spec.adapter)) != spec.name:
+        raise NarSimError(f"{spec.adapter} was tuned on {base}, not on {spec.name}.")
+    factors = load_file(spec.adapter)
+    for layer in {name.rpartition(".")[0] for name in factors}:
+        up, down = (factors[f"{layer}.{part}"].astype(np.float32) for part in ("up", "down"))
+        weight = model.get_submodule(layer).weight.data
+        weight += weight.new_tensor(up @ down)

@@ -1,0 +1,27 @@
+"""Length-sorted batches under a token budget, so that little of the work is padding."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+_MOST_PADDING = 1.1
+
+
+def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Positions of sequences, longest first. Padded, a batch fits the budget, or is one sequence."""
+    batch: list[int] = []
+    for position in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        longest = lengths[batch[0]] if batch else 0
+        if longest * (len(batch) + 1) > budget or longest > lengths[position] * _MOST_PADDING + 1:
+            yield batch
+            batch = []
+        batch.append(position)
+    if batch:
+        yield batch
+
+
+def pad(rows: Sequence[Sequence[int]], value: int) -> np.ndarray:
+    padded = np.full((len(rows), max(map(len, rows))), value, dtype=np.int64)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = row
+    return padded

@@ -1,0 +1,105 @@
+"""The one door to the models. Each text is encoded once, and a model loads only on a cache miss."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from narsim.encoders import bi, cross
+from narsim.encoders.bi import Reading, Text
+from narsim.encoders.cache import Arrays, Cache, Item
+from narsim.encoders.cross import Pair
+from narsim.encoders.network import Kind, Network
+from narsim.encoders.settings import Compute, ModelSpec
+from narsim.progress import log, progress_bar
+
+_STORE_EVERY = 32  # results; the most that a killed run loses
+
+
+class Encoders:
+    def __init__(self, cache_dir: Path, compute: Compute | None = None) -> None:
+        self.cache = Cache(cache_dir)
+        self.compute = (compute or Compute()).resolved()
+        self.shortened = 0  # pairs that did not fit a cross-encoder's window
+        self.network = cache(self._load)
+        self._identity = cache(ModelSpec.identity)
+
+    def read(self, spec: ModelSpec, texts: Iterable[Text]) -> dict[Text, Reading]:
+        found = self._cached("bi", spec, texts, bi.read, "Encoding")
+        return {
+            text: Reading(arrays["vector"].astype("f4"), arrays["sentences"].astype("f4"), arrays["lengths"])
+            for text, arrays in found.items()
+        }
+
+    def score(self, spec: ModelSpec, pairs: Iterable[Pair]) -> dict[Pair, float]:
+        found = self._cached("cross", spec, pairs, cross.score, "Cross-encoding")
+        self.shortened += sum(bool(arrays["shortened"][0]) for arrays in found.values())
+        return {pair: float(arrays["score"][0]) for pair, arrays in found.items()}
+
+    def rewrite(
+        self, name: str, texts: Iterable[str], how: Callable[[list[str]], Iterable[str]]
+    ) -> dict[str, str]:
+        """Cache a slow rewriting of texts, such as role labelling, under a name that identifies it."""
+
+        def compute(missing: list[str]) -> Iterator[tuple[str, Arrays]]:
+            for text, result in zip(missing, how(missing), strict=True):
+                yield text, {"text": np.frombuffer(result.encode(), dtype=np.uint8)}
+
+        found = self.cache.get_or_compute(name, texts, lambda missing: _groups(compute, missing, "Parsing"))
+        return {text: arrays["text"].tobytes().decode() for text, arrays in found.items()}
+
+    def report_shortened(self) -> None:
+        if self.shortened:
+            log.info(
+                "%d pairs were too long for the cross-encoder, which skipped their middles.", self.shortened
+            )
+        self.shortened = 0
+
+    def _cached(
+        self,
+        kind: Kind,
+        spec: ModelSpec,
+        items: Iterable[Item],
+        run: Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]],
+        activity: str,
+    ) -> dict[Item, Arrays]:
+        def compute(missing: list[Item]) -> Iterator[dict[Item, Arrays]]:
+            network = self.network(kind, spec)
+            return _groups(lambda todo: run(network, todo), missing, activity)
+
+        return self.cache.get_or_compute(
+            f"{kind} {self._identity(spec)} {self.compute.precision}", items, compute
+        )
+
+    def _load(self, kind: Kind, spec: ModelSpec) -> Network:
+        failure = None
+        if self.compute.backend == "onnx":
+            from narsim.encoders.onnx_network import ConversionError, OnnxNetwork
+
+            try:
+                return OnnxNetwork(kind, spec, self.compute)
+            except ConversionError as error:
+                failure = str(error)
+        from narsim.encoders.torch_network import TorchNetwork
+
+        network = TorchNetwork(kind, spec, self.compute)
+        if failure:
+            log.warning(
+                "ONNX failed for %s (%s), so it runs as with compute.backend=torch.", spec.name, failure
+            )
+        return network
+
+
+def _groups(
+    run: Callable[[list[Item]], Iterator[tuple[Item, Arrays]]], items: list[Item], activity: str
+) -> Iterator[dict[Item, Arrays]]:
+    group: dict[Item, Arrays] = {}
+    with progress_bar(len(items), activity, "text") as bar:
+        for item, arrays in run(items):
+            group[item] = arrays
+            bar.update()
+            if len(group) == _STORE_EVERY:
+                yield group
+                group = {}
+    yield group

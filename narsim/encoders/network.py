@@ -1,0 +1,62 @@
+"""What the back ends have in common: token ids go in, arrays come out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from narsim.encoders.batching import batches, pad
+
+Kind = Literal["bi", "cross"]
+INPUTS = ("input_ids", "attention_mask", "token_type_ids")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a model wants its tokens."""
+
+    window: int
+    pad: int
+    before: list[int]  # special tokens and the prefix
+    after: list[int]
+    prefix_length: int
+
+    @property
+    def room(self) -> int:
+        return self.window - len(self.before) - len(self.after)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    ids: list[int]
+    types: list[int] | None = None
+
+
+def model_inputs(batch: Sequence[Tokens], pad_id: int) -> dict[str, np.ndarray]:
+    ids = pad([tokens.ids for tokens in batch], pad_id)
+    mask = pad([[1] * len(tokens.ids) for tokens in batch], 0)
+    types = pad([tokens.types or [0] * len(tokens.ids) for tokens in batch], 0)
+    return dict(zip(INPUTS, (ids, mask, types), strict=True))
+
+
+class Network(ABC):
+    """A bi-encoder gives (pooled vector, token states) for a sequence, a cross-encoder (logits,)."""
+
+    tokenizer: Tokenizer
+    layout: Layout
+    budget: int  # tokens in a batch
+
+    @abstractmethod
+    def forward(self, inputs: list[dict[str, np.ndarray]]) -> Iterator[list[np.ndarray]]:
+        """The outputs of each batch, in order."""
+
+    def run(self, sequences: Sequence[Tokens]) -> Iterator[tuple[int, list[np.ndarray]]]:
+        """Each sequence's position and outputs, longest first."""
+        groups = list(batches([len(tokens.ids) for tokens in sequences], self.budget))
+        inputs = [model_inputs([sequences[i] for i in group], self.layout.pad) for group in groups]
+        for group, outputs in zip(groups, self.forward(inputs), strict=True):
+            for row, position in enumerate(group):
+                yield position, [output[row] for output in outputs]

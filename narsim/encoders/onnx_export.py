@@ -1,0 +1,76 @@
+"""Convert a model to ONNX. It runs as its own process, so that PyTorch's memory is given back."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import onnx
+import torch
+from safetensors.numpy import save_file
+
+from narsim.encoders.modules import load_module
+from narsim.encoders.network import INPUTS, Kind, Layout, Tokens, model_inputs
+from narsim.encoders.settings import ModelSpec
+
+
+def export(kind: Kind, spec: ModelSpec, folder: Path) -> None:
+    """Write the graph, its weights, the tokenizer, and a probe on which ONNX must match PyTorch."""
+    module, tokenizer, layout = load_module(kind, spec)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "layout.json").write_text(json.dumps(asdict(layout)))
+    words = tokenizer.encode("A stranger comes to town. " * 8, add_special_tokens=False).ids
+
+    probe = _batch(words, layout, lengths=(33, 20, 7))
+    outputs = module(*probe.values())
+    arrays = {name: tensor.numpy() for name, tensor in probe.items()}
+    save_file(arrays | {"expected": outputs[0].numpy()}, folder / "probe.safetensors")
+
+    names = ["pooled", "states"][: len(outputs)]
+    torch.onnx.export(
+        module,
+        tuple(_batch(words, layout, lengths=(12, 9)).values()),
+        folder / "model.onnx",
+        input_names=list(INPUTS),
+        output_names=names,
+        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in [*INPUTS, *names[1:]]}
+        | {"pooled": {0: "batch"}},
+        opset_version=17,
+        export_params=False,
+        do_constant_folding=False,
+        dynamo=False,
+    )
+    _attach_weights(module, folder)
+
+
+def _batch(words: list[int], layout: Layout, lengths: tuple[int, ...]) -> dict[str, torch.Tensor]:
+    batch = [Tokens(layout.before + words[:length] + layout.after) for length in lengths]
+    return {name: torch.from_numpy(array) for name, array in model_inputs(batch, layout.pad).items()}
+
+
+def _attach_weights(module: torch.nn.Module, folder: Path) -> None:
+    """Write the weights one by one, already transposed. The exporter would hold several copies of all."""
+    model = onnx.load(folder / "model.onnx")
+    graph, weights = model.graph, module.state_dict()
+    for node in [node for node in graph.node if node.op_type == "Transpose" and node.input[0] in weights]:
+        weights[node.output[0]] = weights[node.input[0]].permute(*node.attribute[0].ints)
+        graph.node.remove(node)
+    for declared in [declared for declared in graph.input if declared.name in weights]:
+        graph.input.remove(declared)
+    used = {name for node in graph.node for name in node.input}
+    with (folder / "weights.bin").open("wb") as file:
+        for name in sorted(used & weights.keys()):
+            tensor = onnx.numpy_helper.from_array(weights[name].contiguous().numpy(), name)
+            if len(tensor.raw_data) > 1 << 16:
+                offset = file.seek(-file.tell() % 4096, 1)
+                onnx.external_data_helper.set_external_data(
+                    tensor, "weights.bin", offset, file.write(tensor.raw_data)
+                )
+                tensor.ClearField("raw_data")
+            graph.initializer.append(tensor)
+    onnx.save(model, folder / "model.onnx")
+
+
+if __name__ == "__main__":
+    request = json.load(sys.stdin)
+    export(request["kind"], ModelSpec(**request["spec"]), Path(request["folder"]))

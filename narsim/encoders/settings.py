@@ -1,0 +1,100 @@
+"""Which model to run, and how."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal, Self
+
+from narsim.encoders.hub import fetch
+from narsim.errors import NarSimError
+
+BI_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """Everything about a model that changes its output."""
+
+    name: str
+    revision: str | None = None
+    prefix: str | None = None  # None: the model's own
+    adapter: str | None = None  # a file written by `narsim tune`
+
+    def pinned(self) -> Self:
+        """This model at the revision now at hand, and findable from any working folder."""
+        snapshot = fetch(self.name, self.revision)
+        name = str(snapshot.folder) if self.is_folder else self.name
+        if self.is_folder and self.revision not in (None, snapshot.revision):
+            raise NarSimError(f"The model in {name} has changed since training. Train the checkpoint again.")
+        return replace(self, name=name, revision=snapshot.revision)
+
+    @property
+    def is_folder(self) -> bool:
+        return Path(self.name).expanduser().is_dir()
+
+    def identity(self) -> str:
+        """A digest for cache keys. A hub model with a known revision needs no file to be present."""
+        known = self if self.revision and len(self.revision) == 40 else self.pinned()
+        parts = (known.name, known.revision, self.prefix, self.adapter and file_digest(self.adapter))
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Where models run. `auto` is PyTorch in bf16 on a CPU that has it, else ONNX Runtime in fp32."""
+
+    backend: Literal["auto", "onnx", "torch"] = "auto"
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    device: str = "cpu"
+    threads: int | None = None
+
+    def resolved(self) -> Self:
+        on_cpu = self.device == "cpu"
+        if self.backend == "onnx" and (self.precision == "bf16" or not on_cpu):
+            raise NarSimError("compute.backend=onnx runs in fp32 on the CPU only. Use compute.backend=torch.")
+        if self.threads is not None and self.threads < 1:
+            raise NarSimError("compute.threads must be at least 1.")
+        precision, backend = self.precision, self.backend
+        if precision == "auto":
+            precision = "bf16" if on_cpu and backend != "onnx" and has_native_bf16() else "fp32"
+        if backend == "auto":
+            backend = "onnx" if on_cpu and precision == "fp32" else "torch"
+        return replace(self, backend=backend, precision=precision, threads=self.threads or usable_cores())
+
+
+def file_digest(path: str | Path) -> str:
+    try:
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    except OSError as error:
+        raise NarSimError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+@cache
+def has_native_bf16() -> bool:
+    """Whether the CPU multiplies bf16 in hardware, and oneDNN has not been told to leave that unused."""
+    if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper().startswith("AVX2"):
+        return False
+    flags = _read("/proc/cpuinfo").split()
+    return "avx512_bf16" in flags or "amx_bf16" in flags
+
+
+def usable_cores() -> int:
+    """The cores this process may use: its affinity, less a container's quota and OMP_NUM_THREADS."""
+    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    version_1 = [_read(f"/sys/fs/cgroup/cpu/cpu.cfs_{name}_us").strip() for name in ("quota", "period")]
+    for quota, period in (_read("/sys/fs/cgroup/cpu.max").split() or ["max", ""], version_1):
+        if quota.isdigit() and period.isdigit():
+            limits.append(int(quota) // int(period))
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
+        limits.append(int(asked))
+    return max(1, min(limits))
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text()
+    except OSError:
+        return ""

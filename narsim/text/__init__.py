@@ -1,0 +1,1 @@
+"""Sentences, name masking, word lists and the four narrative components."""
