@@ -54,6 +54,12 @@ class Columns:
         """How many roles these names fill, which tells a header from a title."""
         return sum(bool(self.matches(role, names)) for role in self.roles)
 
+    def fit(self, names: tuple[str, ...]) -> bool:
+        try:
+            return bool(self.find(names))
+        except NarSimError:
+            return False
+
     def find(self, names: tuple[str, ...]) -> dict[str, int]:
         """Each role's position. A contrastive layout has no `label`."""
         if self._last is None or self._last[0] != names:

@@ -43,7 +43,7 @@ def _text_rows(source: Source, columns: Columns) -> Iterator[Row]:
             raise NarSimError(f"{source.name}: is {kind}; {_ADVICE}")
     with source.text() as file:
         start = file.read(BLOCK).lstrip("\ufeff \t\r\n")
-    if "\0" in start[:100]:
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", start[:1000])) > 30:
         raise NarSimError(f"{source.name}: is not a text file; {_ADVICE}")
     named_json = Path(source.name).suffix.lower() in (".json", ".jsonl", ".ndjson")
     if re.match(r'\[\s*[{\["\]]|\{[ \t]*[\r\n]+\s+"', start) or (named_json and start.startswith("[")):

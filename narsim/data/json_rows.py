@@ -38,7 +38,7 @@ def json_lines(source: Source) -> Iterator[Row]:
             try:
                 yield _row(source.at(number), _DECODER.decode(text), text)
             except (ValueError, RecursionError) as error:
-                yield Row(source.at(number), fault=_cause(error))
+                yield Row(source.at(number), fault=BAD_BYTES if UNDECODED.search(text) else _cause(error))
 
 
 def json_document(source: Source) -> Iterator[Row]:

@@ -16,10 +16,11 @@ from typing import IO, Any, Self, TextIO
 
 from narsim.data import limits
 from narsim.errors import NarSimError
+from narsim.progress import log
 
 BLOCK = 1 << 20
 UNDECODED = re.compile(r"[\udc80-\udcff]")  # what `Source.text` gives for a byte that is no character
-BAD_BYTES = "the text is damaged or mixes encodings; save the file as UTF-8"
+BAD_BYTES = "the text is damaged, cut off or of mixed encodings; save the file as UTF-8"
 _MARKS = {  # UTF-32 comes first, as its mark begins like UTF-16's
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -27,7 +28,7 @@ _MARKS = {  # UTF-32 comes first, as its mark begins like UTF-16's
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
-codecs.register_error("narsim.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("narsim.mark", lambda error: ("\udcff", error.end))
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def unpacking(name: str | Path, kind: str) -> Iterator[None]:
     except NarSimError:
         raise
     except Exception as error:
-        raise NarSimError(f"{name}: the {kind} file is damaged or cut off ({error!s:.100})") from None
+        reason = "".join(filter(str.isprintable, str(error).partition("\n")[0][:100]))
+        raise NarSimError(f"{name}: the {kind} file is damaged or cut off ({reason})") from None
 
 
 def open_zip(path: Path, name: str | Path) -> zipfile.ZipFile:
@@ -93,13 +95,16 @@ class Source:
     def open(cls, path: str | Path) -> Self:
         if str(path) == "-":
             with reading("standard input"):
+                if sys.stdin.isatty():
+                    log.warning("Reading standard input; end it with Ctrl-D.")
                 return cls.spool(sys.stdin.buffer, "standard input")
         name, path = str(path), expand(path)
         with reading(name):
             if path.is_dir():
                 raise NarSimError(f"{name}: is a folder; name a file in it")
             with path.open("rb") as file:
-                return cls(path.absolute(), name) if path.is_file() else cls.spool(file, name)
+                reopens = path.is_file() and not name.startswith(("/dev/stdin", "/dev/fd/"))
+                return cls(path.absolute(), name) if reopens else cls.spool(file, name)
 
     @classmethod
     def spool(cls, stream: IO[bytes], name: str) -> Self:

@@ -24,9 +24,9 @@ class Header:
     recognised: int
 
     @property
-    def rank(self) -> tuple[int, bool, int]:
+    def rank(self) -> tuple[int, bool]:
         """A title may be a column's name too, but it stands alone."""
-        return self.recognised, sum(map(bool, self.names)) > 1, -self.line
+        return self.recognised, sum(map(bool, self.names)) > 1
 
     def check(self, columns: Columns, origin: str) -> None:
         try:
@@ -46,10 +46,13 @@ def _names(cells: Sequence[Any]) -> tuple[str, ...]:
 def find_header(records: Iterable[tuple[int, Sequence[Any]]], columns: Columns) -> Header | None:
     """The likeliest of the first rows; None if they are all blank."""
     filled = ((line, _names(cells)) for line, cells in records if not all(map(is_blank, cells)))
-    headers = (
+    rows = [
         Header(line, names, columns.recognised(names)) for line, names in islice(filled, limits.HEADER_ROWS)
-    )
-    return max(headers, key=lambda header: header.rank, default=None)
+    ]
+    if not rows:
+        return None
+    first = max(range(len(rows)), key=lambda i: rows[i].recognised)
+    return max(rows[first : first + 2], key=lambda header: header.rank)
 
 
 def delimited_rows(source: Source, columns: Columns) -> Iterator[Row]:
@@ -60,7 +63,9 @@ def delimited_rows(source: Source, columns: Columns) -> Iterator[Row]:
             headers[delimiter] = header
     if not headers:
         return
-    delimiter, header = max(headers.items(), key=lambda item: (item[1].rank, len(item[1].names)))
+    delimiter, header = max(
+        headers.items(), key=lambda item: (item[1].rank, -item[1].line, len(item[1].names))
+    )
     header.check(columns, source.at(header.line))
     if len(header.names) == 1:
         delimiter = _NO_DELIMITER
@@ -89,7 +94,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def _is_quoted(source: Source, start: int, delimiter: str) -> bool:
     """False if the quotes make no sense as CSV's, and no cell shows CSV's doubled quote."""
-    stray = any(fault == _STRAY_QUOTE for _, _, fault in _records(source, start, delimiter, quoted=True))
+    stray = any(_STRAY_QUOTE in (fault or "") for *_, fault in _records(source, start, delimiter, True))
     return not stray or any('""' in line for line in source.lines())
 
 
@@ -122,6 +127,10 @@ def _records(
         except StopIteration:
             return
         except csv.Error as error:
-            yield first, [], _OPEN_QUOTE if "end of data" in str(error) else _STRAY_QUOTE
+            fault, last = (
+                _OPEN_QUOTE if "end of data" in str(error) else _STRAY_QUOTE,
+                start + reader.line_num,
+            )
+            yield first, [], fault if last == first else f"{fault} (read up to line {last})"
         else:
             yield first, cells, BAD_BYTES if UNDECODED.search("".join(cells)) else None

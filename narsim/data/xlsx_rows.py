@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import count
 from typing import Any
 
 from narsim.data.columns import Columns
@@ -21,9 +20,9 @@ def xlsx_rows(source: Source, columns: Columns) -> Iterator[Row]:
     """The rows of the one visible sheet that has the columns."""
     from openpyxl import load_workbook
 
+    warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and the like
     with source.path.open("rb") as file, unpacking(source.name, "xlsx"):
-        with warnings.catch_warnings(action="ignore"):  # about styles and the like
-            workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(workbook):
             sheets = [
                 (sheet, header)
@@ -32,10 +31,10 @@ def xlsx_rows(source: Source, columns: Columns) -> Iterator[Row]:
             ]
             if not sheets:
                 return
-            sheet, header = max(sheets, key=lambda pair: pair[1].recognised)
+            sheet, header = max(sheets, key=lambda pair: (columns.fit(pair[1].names), pair[1].recognised))
             place = source.name if len(sheets) == 1 else f"{source.name}, sheet {sheet.title!r}"
             header.check(columns, f"{place}, row {header.line}")
-            rivals = [repr(other.title) for other, found in sheets if found.recognised == header.recognised]
+            rivals = [repr(other.title) for other, found in sheets if columns.fit(found.names)]
             if len(rivals) > 1:
                 raise NarSimError(
                     f"{source.name}: the sheets {' and '.join(rivals[:3])} each have the columns; "
@@ -48,12 +47,7 @@ def xlsx_rows(source: Source, columns: Columns) -> Iterator[Row]:
 
 def _records(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
     sheet.reset_dimensions()  # some programs state them wrongly, which would drop rows
-    rows = sheet.iter_rows(values_only=True)
-    for number in count(1):
-        with warnings.catch_warnings(action="ignore"):
-            cells = next(rows, None)
-        if cells is None:
-            return
+    for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
         if number > _LAST_ROW:
             raise ValueError("it has more rows than a sheet can")
         yield number, [_plain(cell) for cell in cells]
