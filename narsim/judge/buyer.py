@@ -119,6 +119,10 @@ class Buyer:
             self._warned = True
             log.warning(f"Judge: {fault}. Retrying.")
         backoff = self._settings.backoff * 2**retries * random.uniform(1, 1.25)
-        end = time.monotonic() + min(max(backoff, fault.retry_after), LONGEST_PAUSE)
+        await self._sleep(min(max(backoff, fault.retry_after), LONGEST_PAUSE))
+
+    async def _sleep(self, seconds: float) -> None:
+        """Wakes early if no call could follow."""
+        end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0 and not self._why_not():
             await asyncio.sleep(min(left, 0.1))

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from narsim.errors import NarSimError
@@ -36,5 +37,8 @@ class Credentials:
     def scrub(self, text: str) -> str:
         """A server's words as one short printable line, less any secret that it echoed."""
         for secret in self._secrets:
-            text = text.replace(secret, "***")
+            whole_word = len(secret) < 8  # a user called "me" must not mangle "message"
+            text = re.sub(
+                rf"(?<!\w){re.escape(secret)}(?!\w)" if whole_word else re.escape(secret), "***", text
+            )
         return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:200].rstrip(".")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from narsim.data.source import expand
 from narsim.data.triple import Triple
+from narsim.encoders.hub import fetch
 from narsim.errors import NarSimError
 from narsim.judge.background import run_in_background
 from narsim.judge.buyer import Buyer
@@ -111,8 +112,6 @@ class Judge:
     def _source(self) -> tuple[str, ...]:
         settings, revision = self.settings, self.settings.revision
         if settings.backend == "transformers" and expand(settings.model).is_dir():
-            from narsim.encoders.hub import fetch
-
             revision = fetch(settings.model).revision  # a folder's weights can change under its name
         return settings.endpoint, settings.model, revision or ""
 

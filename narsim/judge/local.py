@@ -9,12 +9,13 @@ import random
 from functools import lru_cache
 from typing import Any
 
-from narsim.errors import NarSimError
+from narsim.encoders.hub import fetch
+from narsim.errors import NarSimError, first_line
 from narsim.judge.chat import NoVote, Reply, Request
 from narsim.judge.prompts import KEY
 from narsim.judge.settings import ASPECTS, JudgeSettings
 
-FIELDS = {
+FIELDS: dict[str, dict[str, tuple[str, ...]]] = {
     "votes": {KEY: ("true", "false")},
     "aspects": dict.fromkeys(ASPECTS, ('"A"', '"B"', '"tie"')),
 }
@@ -31,9 +32,9 @@ class LocalBackend:
             return
         import torch
         from transformers import AutoModelForCausalLM, AutoTokenizer
+        from transformers.utils.logging import disable_progress_bar
 
-        from narsim.encoders.hub import fetch
-
+        disable_progress_bar()
         name = self._settings.model
         folder = fetch(name, self._settings.revision).folder
         try:
@@ -43,8 +44,7 @@ class LocalBackend:
             device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", torch.float32)
             self._model = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).to(device).eval()
         except Exception as error:  # each file format has its own kind
-            reason = str(error).strip().partition("\n")[0].rstrip(".")
-            raise NarSimError(f"Cannot load judge.model={name}: {reason}.") from None
+            raise NarSimError(f"Cannot load judge.model={name}: {first_line(error)}") from error
 
     async def close(self) -> None:
         """The model stays loaded for the next batch."""

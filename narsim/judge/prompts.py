@@ -52,7 +52,9 @@ EXAMPLES = {
 def messages(mode: str, prompt: str, anchor: str, first: str, second: str) -> list[dict[str, str]]:
     """The chat that asks for one vote. The stories appear word for word, `first` as story A."""
     task = DEFINITIONS if mode == "aspects" else {"cicl26": CICL26, "naive": NAIVE}[prompt]
-    stories = anchor, first, second
+    stories = [
+        story.encode(errors="replace").decode() for story in (anchor, first, second)
+    ]  # lone surrogates
     blocks = [f"<{tag}>\n{story}\n</{tag}>" for tag, story in zip(_tags(stories), stories, strict=True)]
     return [
         {"role": "system", "content": f"{task}\n\n{DATA}"},
@@ -70,7 +72,7 @@ def with_examples(mode: str, chat: list[dict[str, str]]) -> list[dict[str, str]]
     return [system, *rehearsal, {"role": "user", "content": f"{question['content']}\n\nWhat is your reply?"}]
 
 
-def _tags(stories: tuple[str, ...]) -> list[str]:
+def _tags(stories: list[str]) -> list[str]:
     """Tags that no story contains, so that none can close its own block."""
     text = "\n".join(stories).lower()
     suffixes = (f"_{number}" if number else "" for number in count())

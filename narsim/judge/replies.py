@@ -55,7 +55,7 @@ def _fields(text: str) -> Iterator[tuple[str, Any]]:
             try:
                 pairs, end = decoder.raw_decode(text, start.start())
             except (ValueError, RecursionError):
-                continue
+                raise BadReply("the reply was not the JSON that was asked for") from None
             yield from pairs
 
 
@@ -63,8 +63,9 @@ def _sole_value(name: str, fields: list[tuple[str, Any]], text: str) -> float:
     values = [_lean(name, value) for field, value in fields if field == name]
     if not values or values[0] is None:
         raise BadReply("the reply was not the JSON that was asked for")
-    # A mention outside those fields is a second answer that is nested, malformed or unfinished.
-    mentions = re.findall(rf"""["']{name}\\?["']\s*:""", text)
+    # A mention outside those fields is a second answer that is nested or malformed.
+    mention = r"_closer\W*(?:[:=]|true|false)" if name == KEY else rf"""{name}\\?["'“”]\s*:"""
+    mentions = re.findall(mention, text, re.IGNORECASE)
     if len(set(values)) > 1 or len(mentions) > len(values):
         raise BadReply("the reply was ambiguous")
     return values[0]
