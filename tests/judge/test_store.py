@@ -1,0 +1,92 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from narsim.data.triple import Triple
+from narsim.errors import NarSimError
+from narsim.judge.store import count_votes, export_votes, import_votes
+from tests.servers import SMALL_MODEL
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+EXPORT = FIXTURES / "votes-v1.jsonl"
+
+
+def test_an_export_reproduces_a_result_offline(make_judge, server, triples, tmp_path):
+    judgements, file, other = make_judge().judge(triples[:2]), tmp_path / "votes.jsonl", tmp_path / "other"
+    assert export_votes(tmp_path, file) == 12
+    assert (import_votes(other, file), import_votes(other, file), count_votes(other)) == (12, 0, 12)
+    offline = make_judge(other, offline=True)
+    assert offline.judge(triples[:2]) == judgements
+    with pytest.raises(NarSimError, match=r"in, line 3: .*judge.offline"):
+        offline.judge(triples[:3])
+    assert len(server.requests) == 12
+
+
+@pytest.mark.parametrize("source", ["sqlite", "jsonl"])
+def test_votes_of_format_1_still_match(make_judge, tmp_path, source):
+    """This fails if a prompt or the key changes, which would make users buy their votes again."""
+    if source == "sqlite":
+        shutil.copy(FIXTURES / "votes-v1.sqlite", tmp_path / "votes.sqlite")
+    else:
+        import_votes(tmp_path, EXPORT)
+    fixed = {"backend": "transformers", "base_url": None, "model": SMALL_MODEL, "votes": 1, "extra_votes": 0}
+    for settings in ({}, {"prompt": "naive"}, {"mode": "logprobs"}, {"mode": "aspects"}):
+        judge = make_judge(offline=True, **fixed, **settings)
+        judge.judge([Triple("A thief repents.", "A robber reforms.", "Two friends sail.")])
+        assert judge.usage.reused == 2
+    export_votes(tmp_path, tmp_path / "again.jsonl")
+    assert (tmp_path / "again.jsonl").read_bytes() == EXPORT.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [b"{", b"[]", b"\xff", {"format": 2}, {"format": "1"}, {"key": "abc"}, {"model": 3}, {"mode": "other"},
+     {"answer": [0.5]}, {"answer": [True]}, {"answer": [1, 1]},
+     {"mode": "logprobs", "answer": [float("nan")]}],
+)  # fmt: skip
+def test_one_bad_line_imports_nothing(tmp_path, change):
+    row = {"format": 1, "key": "0" * 64, "model": "m", "mode": "votes", "answer": [1]}
+    bad = change if isinstance(change, bytes) else json.dumps(row | change).encode()
+    (tmp_path / "in.jsonl").write_bytes(json.dumps(row).encode() + b"\n" + bad)
+    with pytest.raises(NarSimError, match=r"in\.jsonl, line 2"):
+        import_votes(tmp_path, tmp_path / "in.jsonl")
+    assert count_votes(tmp_path) == 0
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: b"not a database" * 99, "damaged"),
+        (lambda data: data[:4096] + b"\xff" * (len(data) - 4096), "damaged"),
+        ("UPDATE votes SET answer = '[7]'", "damaged"),
+        ("PRAGMA user_version = 2", "format 2"),
+    ],
+)
+def test_a_damaged_store_is_reported_and_left_alone(make_judge, server, triples, tmp_path, damage, message):
+    make_judge().judge(triples[:1])
+    path = tmp_path / "votes.sqlite"
+    if callable(damage):
+        path.write_bytes(damage(path.read_bytes()))
+    else:
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(damage)
+    before = path.read_bytes()
+    with pytest.raises(NarSimError, match=message):
+        make_judge(fallback=True).judge(triples[:1])
+    with pytest.raises(NarSimError, match=message):
+        export_votes(tmp_path, tmp_path / "out.jsonl")
+    assert path.read_bytes() == before and len(server.requests) == 6
+
+
+def test_bad_paths_are_plain_errors(tmp_path):
+    import_votes(tmp_path, EXPORT)
+    with pytest.raises(NarSimError, match="the vote store itself"):
+        export_votes(tmp_path, tmp_path / "votes.sqlite")
+    with pytest.raises(NarSimError, match="Cannot read"):
+        import_votes(tmp_path, tmp_path / "missing.jsonl")
+    with pytest.raises(NarSimError, match="Cannot use the vote store"):
+        import_votes(tmp_path / "votes.sqlite" / "below", EXPORT)
