@@ -18,6 +18,8 @@ _STORE_EVERY = 32  # results; the most that a killed run loses
 
 
 class Encoders:
+    batch_size = 256  # the rows that callers should ask about at once
+
     def __init__(self, cache_dir: Path, compute: Compute | None = None) -> None:
         self.cache = Cache(cache_dir)
         self.compute = (compute or Compute()).resolved()

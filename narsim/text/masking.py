@@ -54,6 +54,12 @@ def mask(text: str) -> Masked:
     return Masked(tuple(original), tuple(new or old for new, old in zip(masked, original, strict=True)))
 
 
+def unmasked(text: str) -> Masked:
+    """The story as written, in the Duluth paper's sentences."""
+    sentences = tuple(split_sentences(text))
+    return Masked(sentences, sentences)
+
+
 def _whole_sentences(text: str) -> list[str]:
     """The regex sentences, joined again where the stop belonged to a title or an initial."""
     groups: list[list[str]] = []

@@ -1,0 +1,50 @@
+"""What a feature is, and the one path from triples to margins that training and prediction share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from narsim.data.triple import Triple
+from narsim.encoders.cross import Pair
+from narsim.encoders.encoders import Encoders
+
+State = Mapping[str, np.ndarray]  # what a feature learns from the training stories, such as their mean
+Material = Mapping[Any, Any]  # what it needs from the models, by story or by pair
+
+
+@dataclass(frozen=True)
+class Feature(ABC):
+    """A subclass's fields are its settings, and `kind` is the name that configs and checkpoints use."""
+
+    kind: ClassVar[str]
+    narrative: ClassVar[bool] = True  # False keeps it out of embeddings and search
+
+    @abstractmethod
+    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
+        """The slow part. It fits nothing, so one result serves every fold."""
+
+    def fit(self, pairs: Sequence[Pair], material: Material) -> State:
+        return {}
+
+    def similarities(self, pairs: Sequence[Pair], material: Material, state: State) -> np.ndarray:
+        """One number a pair, from that pair alone. By default, the material is that number."""
+        return np.array([material[pair] for pair in pairs], dtype=np.float64)
+
+    def margins(self, triples: Sequence[Triple], material: Material, state: State) -> np.ndarray:
+        similarities = self.similarities(pairs_of(triples), material, state)
+        return similarities[0::2] - similarities[1::2]
+
+    def evidence(self, story: str) -> list[str]:
+        """The sentences that this feature rests on, if it singles some out."""
+        return []
+
+
+def pairs_of(triples: Iterable[Triple]) -> list[Pair]:
+    return [(triple.anchor, candidate) for triple in triples for candidate in (triple.a, triple.b)]
+
+
+def stories_of(pairs: Iterable[Pair]) -> list[str]:
+    return list(dict.fromkeys(story for pair in pairs for story in pair))

@@ -1,0 +1,44 @@
+"""Theme, plot, emotion and outcome: the four component cosines of the Duluth paper."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from narsim.encoders.encoders import Encoders
+from narsim.features.vector import VectorFeature
+from narsim.text import spacy_model
+from narsim.text.components import Component, select
+from narsim.text.roles import with_roles
+from narsim.text.sentences import split_sentences
+
+
+@dataclass(frozen=True, kw_only=True)
+class NarrativeComponent(VectorFeature):
+    kind = "component"
+    component: Component
+    pooled: bool = True  # False encodes the component's text afresh, as the paper does, the plot with roles
+
+    def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
+        return self._pooled(stories, encoders) if self.pooled else self._afresh(stories, encoders)
+
+    def evidence(self, story: str) -> list[str]:
+        return [self.text(story).original[i] for i in self._chosen(story)]
+
+    def _chosen(self, story: str) -> list[int]:
+        return select(self.component, self.text(story).sentences)
+
+    def _pooled(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
+        views = []
+        for story, reading in zip(stories, self.readings(stories, encoders), strict=True):
+            chosen = self._chosen(story)
+            views.append((reading.lengths[chosen] @ reading.sentences[chosen])[None])
+        return views
+
+    def _afresh(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
+        texts = [tuple(self.text(story).sentences[i] for i in self._chosen(story)) for story in stories]
+        if self.component == "plot":
+            labelled = encoders.rewrite(f"roles {spacy_model.VERSION}", map(" ".join, texts), with_roles)
+            texts = [tuple(split_sentences(labelled[" ".join(text)])) for text in texts]
+        found = encoders.read(self.encoder, texts)
+        return [found[text].vector[None] for text in texts]

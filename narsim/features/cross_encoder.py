@@ -1,0 +1,18 @@
+"""The cross-encoder's logit for the anchor and a candidate read together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from narsim.encoders.cross import Pair
+from narsim.encoders.encoders import Encoders
+from narsim.encoders.settings import ModelSpec
+from narsim.features.base import Feature, Material
+
+
+@dataclass(frozen=True)
+class CrossEncoder(Feature):
+    kind = "cross_encoder"
+    cross_encoder: ModelSpec
+
+    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
+        return encoders.score(self.cross_encoder, pairs)

@@ -1,0 +1,22 @@
+"""The mean of a story's sentence vectors, in which every sentence has an equal say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from narsim.encoders.encoders import Encoders
+from narsim.features.vector import VectorFeature
+
+
+@dataclass(frozen=True)
+class Sentences(VectorFeature):
+    kind = "sentences"
+    pooled: bool = False  # take the sentences from the story's pass instead of encoding each alone
+
+    def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
+        if self.pooled:
+            return [reading.sentences for reading in self.readings(stories, encoders)]
+        texts = [self.text(story).sentences for story in stories]
+        found = encoders.read(self.encoder, [(sentence,) for text in texts for sentence in text])
+        return [np.stack([found[(sentence,)].vector for sentence in text]) for text in texts]

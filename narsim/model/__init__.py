@@ -1,0 +1,1 @@
+"""Checkpoints, the ranker, the decision and its explanation. Nothing here imports Lightning."""

@@ -1,0 +1,46 @@
+"""Find a checkpoint by folder, by shipped name, or as `latest`."""
+
+import os
+from pathlib import Path
+
+from narsim.data.outputs import atomic_file
+from narsim.errors import NarSimError
+from narsim.model.checkpoint import Checkpoint
+from narsim.model.storage import MANIFEST, load_checkpoint
+from narsim.paths import shipped, user_cache
+from narsim.progress import log
+
+
+def open_checkpoint(name: str | Path | None) -> Checkpoint:
+    """`none` is the empty checkpoint, for a judge that works alone."""
+    if name == "none":
+        return Checkpoint()
+    checkpoint = load_checkpoint(find_checkpoint(name))
+    if checkpoint.training.get("example"):
+        log.warning("This checkpoint was trained on the bundled, model-written example. It is only a demo.")
+    return checkpoint
+
+
+def find_checkpoint(name: str | Path | None) -> Path:
+    """A shipped name always means the shipped checkpoint; `./default` is a folder."""
+    name = name or "default"
+    names = sorted(path.parent.name for path in shipped("checkpoints").glob(f"*/{MANIFEST}"))
+    if name in names:
+        return shipped("checkpoints") / name
+    if name == "latest":
+        if not _latest().is_file():
+            raise NarSimError("checkpoint=latest: nothing has been trained yet. Run `narsim train`.")
+        name = os.fsdecode(_latest().read_bytes())
+    folder = Path(name).expanduser().absolute()
+    if not folder.is_dir():
+        raise NarSimError(f"No checkpoint at {name}. Name a folder, latest, or one of {', '.join(names)}.")
+    return folder
+
+
+def remember_latest(folder: Path) -> None:
+    with atomic_file(_latest()) as file:
+        file.write(os.fsencode(folder.resolve()))
+
+
+def _latest() -> Path:
+    return user_cache() / "latest"

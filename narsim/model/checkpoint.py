@@ -1,0 +1,60 @@
+"""A trained ranker with all that prediction needs."""
+
+import hashlib
+from dataclasses import asdict, dataclass, field, replace
+from typing import Annotated, Any, Self
+
+from pydantic import Field
+
+from narsim.data.triple import Triple
+from narsim.encoders.settings import CROSS_ENCODER, ModelSpec
+from narsim.features.base import Feature, State
+from narsim.model.ranker import Ranker
+from narsim.validation import build
+
+
+@dataclass(frozen=True)
+class Tiebreak:
+    """The cross-encoder decides when the score gap is at most `epsilon`."""
+
+    enabled: bool = False
+    epsilon: Annotated[float, Field(ge=0)] = 0.01
+    cross_encoder: ModelSpec = field(default=ModelSpec(CROSS_ENCODER))
+    unit: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1.0  # log-odds in a gap of 1
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """The weights fitted with a judge's margins among the features."""
+
+    judge: str
+    mode: str
+    ranker: Ranker
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """With no arguments, the empty checkpoint that leaves everything to the judge."""
+
+    features: dict[str, Feature] = field(default_factory=dict)
+    states: dict[str, State] = field(default_factory=dict)
+    ranker: Ranker = field(default_factory=dict)
+    fusion: Fusion | None = None
+    tiebreak: Tiebreak = field(default_factory=Tiebreak)
+    rows: frozenset[int] = frozenset()  # the `row_digest` of each training triple
+    training: dict[str, Any] = field(default_factory=dict)
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+    def with_tiebreak(self, enabled: bool | None, epsilon: float | None) -> Self:
+        """None keeps what was set in training."""
+        changes = {key: value for key, value in {"enabled": enabled, "epsilon": epsilon}.items() if value is not None}
+        return replace(self, tiebreak=build(Tiebreak, asdict(self.tiebreak) | changes, "tiebreak"))
+
+    def has_seen(self, triple: Triple) -> bool:
+        return row_digest(triple) in self.rows
+
+
+def row_digest(triple: Triple) -> int:
+    """Recognises a triple, in either order, without holding its text."""
+    digest = hashlib.sha256(ascii([triple.anchor, *sorted([triple.a, triple.b])]).encode()).digest()
+    return int.from_bytes(digest[:7])

@@ -1,0 +1,1 @@
+"""The LightningModules, their DataModules, and cross-validation."""

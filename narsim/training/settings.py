@@ -1,0 +1,29 @@
+"""How the ranker is fitted. The values are in `configs/`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+@dataclass(frozen=True)
+class RankerSettings:
+    epochs: Annotated[int, Field(ge=0)]
+    learning_rate: Positive
+    batch_size: Count
+    shrinkage: NonNegative  # pull towards the proportions of the features' priors
+    l2: NonNegative  # pull towards zero
+    nonnegative: bool
+    prune: NonNegative  # a weight below this share of the largest becomes zero
+    scaling: Literal["each", "shared"]  # shared keeps the paper's weighted sum of raw cosines
+
+
+@dataclass(frozen=True)
+class TrainerSettings:
+    folds: Annotated[int, Field(ge=2)]
+    repeats: Count
