@@ -19,4 +19,6 @@ class Length(Feature):
     longest: int = 250
 
     def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
-        return {pair: math.log(min(max(len(pair[1].split()), self.shortest, 1), self.longest)) for pair in pairs}
+        return {
+            pair: math.log(min(max(len(pair[1].split()), self.shortest, 1), self.longest)) for pair in pairs
+        }

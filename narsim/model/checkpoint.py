@@ -47,7 +47,9 @@ class Checkpoint:
 
     def with_tiebreak(self, enabled: bool | None, epsilon: float | None) -> Self:
         """None keeps what was set in training."""
-        changes = {key: value for key, value in {"enabled": enabled, "epsilon": epsilon}.items() if value is not None}
+        changes = {
+            key: value for key, value in {"enabled": enabled, "epsilon": epsilon}.items() if value is not None
+        }
         return replace(self, tiebreak=build(Tiebreak, asdict(self.tiebreak) | changes, "tiebreak"))
 
     def has_seen(self, triple: Triple) -> bool:

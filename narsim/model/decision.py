@@ -47,7 +47,9 @@ def by_cascade(
     if fused:
         verdict = by_ranker(triple, fused, {**margins, **judgement.margins})
     else:
-        verdict = replace(verdict, text_a_is_closer=judgement.text_a_is_closer, probability=judgement.probability)
+        verdict = replace(
+            verdict, text_a_is_closer=judgement.text_a_is_closer, probability=judgement.probability
+        )
     return replace(verdict, decided_by="cascade", votes=judgement.votes)
 
 

@@ -23,7 +23,9 @@ def embed(stories: Sequence[str], checkpoint: Checkpoint, encoders: Encoders) ->
     for name in sorted(slopes, key=lambda name: -checkpoint.ranker[name].weight):
         feature = checkpoint.features[name]
         if isinstance(feature, VectorFeature) and feature.narrative:
-            vectors = [feature.vector(view, checkpoint.states[name]) for view in feature.views(stories, encoders)]
+            vectors = [
+                feature.vector(view, checkpoint.states[name]) for view in feature.views(stories, encoders)
+            ]
             if sum(block.shape[1] for block in blocks) + len(vectors[0]) <= _MOST_DIMENSIONS:
                 blocks.append(np.sqrt(slopes[name]) * np.stack(vectors))
     if not blocks:

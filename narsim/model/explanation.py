@@ -39,7 +39,9 @@ class Explanation:
 
 
 def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoders) -> list[Explanation]:
-    vectors = _sentence_vectors([story for triple in triples for story in triple.stories], checkpoint, encoders)
+    vectors = _sentence_vectors(
+        [story for triple in triples for story in triple.stories], checkpoint, encoders
+    )
 
     def annotate(story: str, anchor: str | None = None) -> Annotated:
         sentences = mask(story).original
@@ -49,16 +51,22 @@ def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoder
             for name, chosen in evidence.items()
             if chosen
         }
-        return Annotated(sentences, components, links(vectors[anchor], vectors[story]) if anchor and vectors else [])
+        return Annotated(
+            sentences, components, links(vectors[anchor], vectors[story]) if anchor and vectors else []
+        )
 
-    return [Explanation(annotate(t.anchor), annotate(t.a, t.anchor), annotate(t.b, t.anchor)) for t in triples]
+    return [
+        Explanation(annotate(t.anchor), annotate(t.a, t.anchor), annotate(t.b, t.anchor)) for t in triples
+    ]
 
 
 def links(anchor: np.ndarray, candidate: np.ndarray) -> list[Link]:
     cosines = anchor @ candidate.T
     best_anchor = cosines.argmax(axis=0)
     mutual = [
-        Link(i, int(j), float(cosines[i, j])) for i, j in enumerate(cosines.argmax(axis=1)) if best_anchor[j] == i
+        Link(i, int(j), float(cosines[i, j]))
+        for i, j in enumerate(cosines.argmax(axis=1))
+        if best_anchor[j] == i
     ]
     return sorted(mutual, key=lambda link: -link.cosine)[:_MOST_LINKS]
 
@@ -68,7 +76,9 @@ def _forms(sentence: str) -> list[str]:
     return [sentence, *split_sentences(sentence)[-1:]]
 
 
-def _sentence_vectors(stories: list[str], checkpoint: Checkpoint, encoders: Encoders) -> dict[str, np.ndarray]:
+def _sentence_vectors(
+    stories: list[str], checkpoint: Checkpoint, encoders: Encoders
+) -> dict[str, np.ndarray]:
     """From the story pass of the weightiest encoder, which prediction has usually cached."""
     names = [name for name, feature in checkpoint.features.items() if isinstance(feature, VectorFeature)]
     if not names:

@@ -96,7 +96,9 @@ class NarSim:
         if isinstance(stories, str):
             raise NarSimError("embed takes a list of stories. For one story, pass [story].")
         texts = list(_each("Story", clean_story, stories))
-        parts = [embed(batch, self.checkpoint, self.encoders) for batch in batched(texts, self.encoders.batch_size)]
+        parts = [
+            embed(batch, self.checkpoint, self.encoders) for batch in batched(texts, self.encoders.batch_size)
+        ]
         return np.concatenate(parts) if parts else np.zeros((0, 0), dtype=np.float32)
 
     def explain(self, triples: Iterable[Any]) -> list[Explanation]:
@@ -118,7 +120,9 @@ class NarSim:
         """f(anchor, A) − f(anchor, B) for each feature that has a weight."""
         rankers, pairs = (self.checkpoint.ranker, self._fused or {}), pairs_of(triples)
         columns = {
-            name: feature.margins(triples, feature.extract(pairs, self.encoders), self.checkpoint.states[name])
+            name: feature.margins(
+                triples, feature.extract(pairs, self.encoders), self.checkpoint.states[name]
+            )
             for name, feature in self.checkpoint.features.items()
             if any(name in ranker and ranker[name].weight for ranker in rankers)
         }
@@ -169,8 +173,12 @@ def _vote_weights(checkpoint: Checkpoint, judge: JudgeSettings) -> Ranker | None
     if not fusion:
         return None
     if margin_names(fusion.mode) != margin_names(judge.mode):
-        log.warning("The vote weights are for judge.mode=%s, so the judge's verdict stands alone.", fusion.mode)
+        log.warning(
+            "The vote weights are for judge.mode=%s, so the judge's verdict stands alone.", fusion.mode
+        )
         return None
     if (fusion.judge, fusion.mode) != (judge.model, judge.mode):
-        log.warning("The vote weights were fitted for judge.model=%s judge.mode=%s.", fusion.judge, fusion.mode)
+        log.warning(
+            "The vote weights were fitted for judge.model=%s judge.mode=%s.", fusion.judge, fusion.mode
+        )
     return fusion.ranker

@@ -47,7 +47,9 @@ class _Manifest:
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     """Write every file in full before any takes its place. Adapters are copied in."""
-    tensors = {f"{name}/{key}": array for name, state in checkpoint.states.items() for key, array in state.items()}
+    tensors = {
+        f"{name}/{key}": array for name, state in checkpoint.states.items() for key, array in state.items()
+    }
     files = {TENSORS: save(tensors | {"rows": np.array(sorted(checkpoint.rows), dtype=np.int64)})}
 
     def bundle(spec: ModelSpec) -> ModelSpec:
@@ -123,7 +125,10 @@ def _assemble(manifest: _Manifest, folder: Path) -> Checkpoint:
         log.warning("%s was trained with other word lists. Its scores may have shifted a little.", folder)
     return Checkpoint(
         features,
-        {entry.name: {key: tensors[f"{entry.name}/{key}"] for key in entry.state} for entry in manifest.features},
+        {
+            entry.name: {key: tensors[f"{entry.name}/{key}"] for key in entry.state}
+            for entry in manifest.features
+        },
         {entry.name: Term(entry.scale, entry.weight) for entry in manifest.features},
         manifest.fusion,
         manifest.tiebreak,

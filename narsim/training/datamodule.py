@@ -10,7 +10,7 @@ from lightning import LightningDataModule
 from narsim.data.triple import Triple
 from narsim.features.base import Feature, Material, State, pairs_of
 from narsim.model.checkpoint import row_digest
-from narsim.training.settings import TrainerSettings
+from narsim.training.design import TrainerSettings
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ def tabulate(
     for member in fitted.T:
         pairs = pairs_of(triple for triple, seen in zip(triples, member, strict=True) if seen)
         states.append({name: feature.fit(pairs, materials[name]) for name, feature in features.items()})
-        margins.append([f.margins(triples, materials[name], states[-1][name]) for name, f in features.items()])
+        margins.append(
+            [f.margins(triples, materials[name], states[-1][name]) for name, f in features.items()]
+        )
     labels = np.array([triple.label for triple in triples], dtype=bool)
     return Table(list(features), np.transpose(margins, (2, 0, 1)), fitted, labels, states[0], repeats)
 
@@ -75,14 +77,18 @@ def split(triples: Sequence[Triple], trainer: TrainerSettings, seed: int) -> tup
 class Shuffled:
     """Batches whose order depends on the seed and the epoch alone, so a resumed run matches a whole one."""
 
-    def __init__(self, data: LightningDataModule, tensors: Sequence[torch.Tensor], size: int, seed: int) -> None:
+    def __init__(
+        self, data: LightningDataModule, tensors: Sequence[torch.Tensor], size: int, seed: int
+    ) -> None:
         self.data, self.tensors, self.size, self.seed = data, tensors, size, seed
 
     def __len__(self) -> int:
         return -(-len(self.tensors[0]) // self.size)
 
     def __iter__(self) -> Iterator[list[torch.Tensor]]:
-        order = np.random.default_rng([self.seed, self.data.trainer.current_epoch]).permutation(len(self.tensors[0]))
+        order = np.random.default_rng([self.seed, self.data.trainer.current_epoch]).permutation(
+            len(self.tensors[0])
+        )
         for rows in np.array_split(order, len(self)):
             yield [tensor[rows] for tensor in self.tensors]
 
@@ -90,7 +96,9 @@ class Shuffled:
 class MarginData(LightningDataModule):
     def __init__(self, table: Table, batch_size: int, seed: int) -> None:
         super().__init__()
-        self.tensors = [torch.from_numpy(array.copy()) for array in (table.margins, table.fitted, table.labels)]
+        self.tensors = [
+            torch.from_numpy(array.copy()) for array in (table.margins, table.fitted, table.labels)
+        ]
         self.batch_size, self.seed = batch_size, seed
 
     def train_dataloader(self) -> Shuffled:

@@ -1,7 +1,7 @@
 """From labelled triples to a checkpoint."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,28 +13,13 @@ from narsim.encoders.encoders import Encoders
 from narsim.features.base import Feature, Material, pairs_of
 from narsim.judge.judge import Judge
 from narsim.judge.settings import margin_names
-from narsim.model.checkpoint import Checkpoint, Fusion, Tiebreak, row_digest
+from narsim.model.checkpoint import Checkpoint, Fusion, row_digest
 from narsim.model.ranker import Ranker
 from narsim.training.datamodule import MarginData, Table, tabulate
+from narsim.training.design import Design
 from narsim.training.loop import run_trainer
 from narsim.training.metrics import routed_shares, summarise_repeats
 from narsim.training.module import FusionRanker
-from narsim.training.settings import RankerSettings, TrainerSettings
-
-
-@dataclass(frozen=True)
-class Design:
-    """Everything that decides what training produces from given triples."""
-
-    features: dict[str, Feature]
-    priors: dict[str, float]
-    ranker: RankerSettings
-    trainer: TrainerSettings
-    seed: int = 0
-    tiebreak: Tiebreak = field(default_factory=Tiebreak)
-
-    def without(self, *names: str) -> "Design":
-        return replace(self, features={name: f for name, f in self.features.items() if name not in names})
 
 
 @dataclass(frozen=True)
@@ -59,7 +44,9 @@ class TrainingSet:
                     self._materials[feature] = feature.extract(pairs_of(self.triples), self.encoders)
             self.encoders.report_shortened()
             materials = {name: self._materials[feature] for name, feature in design.features.items()}
-            self._tables[key] = tabulate(self.triples, design.features, materials, design.trainer, design.seed)
+            self._tables[key] = tabulate(
+                self.triples, design.features, materials, design.trainer, design.seed
+            )
         return self._tables[key]
 
     def fit(
@@ -86,7 +73,9 @@ class TrainingSet:
         if design.ranker.scaling == "shared":  # the gap is then between weighted means of raw cosines
             tiebreak = replace(tiebreak, unit=sum(abs(term.slope) for term in ranker.values()) or 1.0)
         rows = frozenset(map(row_digest, self.triples))
-        return Fitted(Checkpoint(design.features, table.states, ranker, fusion, tiebreak, rows, {}, metrics), held_out)
+        return Fitted(
+            Checkpoint(design.features, table.states, ranker, fusion, tiebreak, rows, {}, metrics), held_out
+        )
 
     def _vote_margins(self, judge: Judge) -> Mapping[str, list[float]]:
         judgements = judge.judge(self.triples)

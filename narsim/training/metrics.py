@@ -16,7 +16,9 @@ def wilson(accuracy: float, count: int) -> tuple[float, float]:
     """The 95% Wilson interval."""
     centre = accuracy + _Z**2 / (2 * count)
     spread = _Z * math.sqrt(accuracy * (1 - accuracy) / count + _Z**2 / (4 * count**2))
-    return max(0.0, (centre - spread) / (1 + _Z**2 / count)), min(1.0, (centre + spread) / (1 + _Z**2 / count))
+    return max(0.0, (centre - spread) / (1 + _Z**2 / count)), min(
+        1.0, (centre + spread) / (1 + _Z**2 / count)
+    )
 
 
 def towards_label(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

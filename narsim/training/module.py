@@ -10,7 +10,7 @@ from torchmetrics.functional.classification import binary_accuracy, binary_auroc
 
 from narsim.model.ranker import Ranker, Term, contributions
 from narsim.training.datamodule import Table
-from narsim.training.settings import RankerSettings
+from narsim.training.design import RankerSettings
 
 
 class FusionRanker(LightningModule):
@@ -20,7 +20,9 @@ class FusionRanker(LightningModule):
     A column without a prior, such as a judge's margin, starts at zero and is free of that pull.
     """
 
-    def __init__(self, table: Table, priors: Mapping[str, float], settings: RankerSettings, tag: str = "") -> None:
+    def __init__(
+        self, table: Table, priors: Mapping[str, float], settings: RankerSettings, tag: str = ""
+    ) -> None:
         super().__init__()
         self.names, self.settings, self.tag = table.names, settings, tag
         self.prior = torch.tensor([priors.get(name, 0.0) for name in self.names], dtype=torch.float64)

@@ -1,0 +1,9 @@
+# `prior` is the proportion that a weight starts at and is shrunk towards. Other keys are the feature's own.
+theme: {kind: component, component: theme, prior: 0}
+plot: {kind: component, component: plot, prior: 0}
+emotion: {kind: component, component: emotion, prior: 0}
+outcome: {kind: component, component: outcome, prior: 0}
+cross_encoder: {kind: cross_encoder, prior: 0}
+story: {kind: story, prior: 1}
+sentences: {kind: sentences, prior: 1}
+length: {kind: length, prior: 1}

@@ -1,0 +1,20 @@
+seed: 0
+encoder:
+  name: sentence-transformers/all-mpnet-base-v2  # a hub name or a folder; [one,two] fuses several
+  revision: null
+  prefix: null  # null is the model's own
+  adapter: null  # a file from `narsim tune`
+cross_encoder:
+  name: cross-encoder/ms-marco-MiniLM-L6-v2
+  revision: null
+ranker:
+  learning_rate: 0.05
+  batch_size: 32
+  shrinkage: 100.0  # pull towards the proportions of the features' priors
+  l2: 1.0  # pull towards zero
+  nonnegative: true
+  prune: 0.1  # a weight below this share of the largest becomes zero, and its feature is skipped
+  scaling: each  # standardise each feature; shared keeps a weighted sum of raw cosines
+tiebreak:
+  enabled: false
+  epsilon: 0.01

@@ -1,0 +1,14 @@
+defaults:
+  - _self_
+  - parts@_global_: [design, columns, judging, compute, cache]
+  - features: default
+  - trainer: default
+  - logger: csv
+  - experiment: null
+
+output: null  # the new checkpoint's folder; null makes one under outputs/
+resume: null  # the last.ckpt of an earlier run, to train on for more epochs
+data:
+  train: null  # a file, sample, dev or example, or a list of them; null is dev, else the bundled example
+  val: null  # a file or split to score afterwards; nothing is fitted on it
+  skip_bad: false  # count bad rows and go on without them

@@ -1,0 +1,1 @@
+"""The commands. Each module has a `Settings` dataclass, a `run`, and a file in `configs/`."""

@@ -1,0 +1,23 @@
+"""`narsim cache`"""
+
+from dataclasses import dataclass
+
+from narsim.cli.parts import CacheSettings
+from narsim.encoders.cache import Cache
+from narsim.judge.store import count_votes
+
+
+@dataclass(frozen=True)
+class Settings:
+    cache: CacheSettings
+    clear: bool
+
+
+def run(settings: Settings) -> None:
+    folder = settings.cache.folder
+    cache = Cache(folder)
+    if settings.clear:
+        cache.clear()
+    entries = cache.count()
+    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    print(f"{folder}: {size / 1e6:,.1f} MB, {entries:,} vectors and scores, {count_votes(folder):,} votes")

@@ -1,0 +1,87 @@
+"""The settings that commands share, as in `configs/parts/`, and what they build."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from narsim.data.bundled import BUNDLED
+from narsim.data.official import locate
+from narsim.data.readers import TripleFile
+from narsim.encoders.encoders import Encoders
+from narsim.encoders.settings import Compute
+from narsim.judge.judge import Judge
+from narsim.judge.settings import CascadeSettings, JudgeSettings
+from narsim.model.catalogue import open_checkpoint
+from narsim.model.predictor import NarSim
+from narsim.paths import cache_folder
+from narsim.progress import log
+
+
+@dataclass(frozen=True)
+class CacheSettings:
+    dir: str | None
+
+    @property
+    def folder(self) -> Path:
+        return cache_folder(self.dir)
+
+
+@dataclass(frozen=True)
+class TiebreakSettings:
+    enabled: bool | None
+    epsilon: float | None
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """For a command that reads stories and runs models."""
+
+    cache: CacheSettings
+    compute: Compute
+    columns: dict[str, str | None]
+
+    def encoders(self) -> Encoders:
+        return Encoders(self.cache.folder, self.compute)
+
+    def triples(self, name: str, labelled: bool = False, skip_bad: bool = False) -> TripleFile:
+        """A checked file. The user's column names do not apply to official or bundled data."""
+        path = find_triples(name)
+        columns = self.columns if path == Path(name) or name.startswith("~") else None
+        return TripleFile(path, labelled=labelled, columns=columns, skip_bad=skip_bad)
+
+
+@dataclass(frozen=True)
+class Judging(Encoding):
+    dry_run: bool
+    cascade: CascadeSettings
+    judge: JudgeSettings
+
+
+@dataclass(frozen=True)
+class Deciding(Judging):
+    """For a command that runs a checkpoint on triples."""
+
+    checkpoint: str | None
+    tiebreak: TiebreakSettings
+
+    def model(self) -> NarSim:
+        checkpoint = open_checkpoint(self.checkpoint).with_tiebreak(
+            self.tiebreak.enabled, self.tiebreak.epsilon
+        )
+        return NarSim(checkpoint, self.encoders(), self.cascade, self.judge)
+
+
+def find_triples(name: str) -> Path:
+    """A file, else a bundled set or an official split of that name."""
+    return BUNDLED[name] if name in BUNDLED and not Path(name).is_file() else locate(name)
+
+
+@contextmanager
+def reporting_usage(judge: Judge | None) -> Iterator[None]:
+    """End with what the judge cost, also when the run fails."""
+    try:
+        yield
+    finally:
+        if judge:
+            log.info("%s", judge.usage)

@@ -1,0 +1,51 @@
+"""`narsim predict`"""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from narsim.cli.parts import Deciding, find_triples, reporting_usage
+from narsim.data.outputs import atomic_file, check_writable, submission, write_jsonl
+from narsim.errors import NarSimError
+from narsim.progress import log, progress_bar
+
+
+@dataclass(frozen=True)
+class Settings(Deciding):
+    input: str
+    output: str
+    details: str | None
+    report: str | None
+    track_b: str | None
+
+
+def run(settings: Settings) -> None:
+    outputs = [settings.output, settings.details, settings.report]
+    if outputs.count("-") > 1:
+        raise NarSimError("Only one output can go to standard output. Set output=FILE.")
+    check_writable(outputs, [find_triples(settings.input), settings.track_b])
+    triples, model = settings.triples(settings.input), settings.model()
+    if settings.dry_run:
+        print(model.estimate(triples))
+        return
+
+    for_a, kept = 0, []
+    with reporting_usage(model.judge), ExitStack() as stack:
+        track_b = Path(settings.track_b) if settings.track_b else None
+        write = stack.enter_context(submission(settings.output, track_b))
+        details = stack.enter_context(atomic_file(settings.details)) if settings.details else None
+        bar = stack.enter_context(progress_bar(len(triples), "Predicting", "triple"))
+        for triple, verdict in model.stream(triples):
+            write(verdict.text_a_is_closer)
+            if details:
+                write_jsonl(details, ({} if triple.id is None else {"id": triple.id}) | verdict.details())
+            if settings.report:
+                kept.append((triple, verdict))
+            for_a += verdict.text_a_is_closer
+            bar.update()
+        if settings.report:
+            from narsim.evaluation.report import write_browser
+
+            write_browser(settings.report, model, kept)
+    if settings.output != "-":
+        log.info("Wrote %d verdicts to %s; A is closer in %d.", len(triples), settings.output, for_a)

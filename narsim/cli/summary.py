@@ -1,0 +1,43 @@
+"""What training prints when it is done."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from narsim.model.checkpoint import Checkpoint
+from narsim.model.ranker import Ranker
+from narsim.training.metrics import describe
+
+
+def summary(checkpoint: Checkpoint) -> str:
+    training, metrics = checkpoint.training, checkpoint.metrics
+    skipped = f"; {training['skipped']} bad rows skipped" if training["skipped"] else ""
+    lines = [f"Trained on {training['triples']} triples ({', '.join(training['data'])}){skipped}."]
+    if training["example"]:
+        lines.append(f"{training['note']} These figures say nothing about real stories.")
+    lines.append(f"Weights: {_weights(checkpoint.ranker)}")
+    if "cv" in metrics:
+        lines.append(f"Cross-validated accuracy: {describe(metrics['cv'])}")
+        shares = ", ".join(f"{below}: {share:.0%}" for below, share in metrics["routed"].items())
+        lines.append(f"Share that cascade.below would send to a judge: {shares}")
+    else:
+        lines.append("One triple is too few to cross-validate.")
+    if checkpoint.fusion:
+        lines.append(f"Weights with votes: {_weights(checkpoint.fusion.ranker)}")
+    if "cv_with_votes" in metrics:
+        lines.append(f"Cross-validated accuracy with votes: {describe(metrics['cv_with_votes'])}")
+    if "val" in metrics:
+        lines.append(f"Accuracy on {training['validation']}: {describe(metrics['val'])}")
+    return "\n".join(lines)
+
+
+def ranking(results: Sequence[tuple[dict[str, Any], str, Path]]) -> str:
+    """A sweep's cross-validated metrics, overrides and folders, in the order given."""
+    lines = ["Ranked by cross-validated AUC:"]
+    for place, (metrics, label, folder) in enumerate(results, 1):
+        lines.append(f"{place:3}  {describe(metrics) if metrics else 'too few triples'}  {label}  {folder}")
+    return "\n".join(lines)
+
+
+def _weights(ranker: Ranker) -> str:
+    return ", ".join(f"{name} {term.weight:.3f}" for name, term in ranker.items())

@@ -1,0 +1,192 @@
+"""`narsim train`"""
+
+import hashlib
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from narsim.cli.design import Designing
+from narsim.cli.parts import Judging, find_triples, reporting_usage
+from narsim.cli.summary import ranking, summary
+from narsim.data.official import DataUnavailable
+from narsim.data.outputs import check_writable
+from narsim.data.source import expand
+from narsim.data.triple import Triple
+from narsim.errors import NarSimError
+from narsim.judge.judge import Estimate, Judge
+from narsim.model.catalogue import remember_latest
+from narsim.model.checkpoint import Checkpoint
+from narsim.model.predictor import NarSim
+from narsim.model.storage import MANIFEST, save_checkpoint
+from narsim.paths import shipped
+from narsim.progress import log
+from narsim.training.loggers import LoggerSettings, log_results, log_stories, run_logger
+from narsim.training.metrics import summarise_verdicts
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    train: str | list[str] | None
+    val: str | None
+    skip_bad: bool
+
+
+@dataclass(frozen=True)
+class Settings(Judging, Designing):
+    output: str | None
+    resume: str | None
+    data: DataSettings
+    logger: LoggerSettings
+    checkpoint: str | None = None  # set by a preset; `none` means that it has no ranker
+
+
+def run(settings: Settings) -> None:
+    folder = _output_folder(settings)
+    if checkpoint := _Session().train(settings, folder):
+        print(summary(checkpoint))
+        print(_closing(settings, folder))
+
+
+def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
+    """Each setting gets a numbered folder. `latest` becomes the best."""
+    root, session, results = _output_folder(runs[0][1]), _Session(), []
+    for number, (label, settings) in enumerate(runs):
+        log.info("Run %d of %d: %s", number + 1, len(runs), label)
+        if checkpoint := session.train(settings, root / str(number), label):
+            results.append((checkpoint.metrics.get("cv", {}), label, root / str(number), settings))
+    if results:
+        results.sort(key=lambda result: -result[0].get("auc", 0))
+        *_, folder, settings = results[0]
+        remember_latest(folder)
+        print(ranking([result[:3] for result in results]))
+        print(_closing(settings, folder))
+
+
+class _Session:
+    """Runs that share their data and features."""
+
+    def __init__(self) -> None:
+        self._sets: dict[str, Any] = {}
+
+    def train(self, settings: Settings, folder: Path, label: str = "") -> Checkpoint | None:
+        if settings.checkpoint == "none":
+            raise NarSimError("This experiment has nothing to train. Use it with `narsim predict`.")
+        if settings.resume and not expand(settings.resume).is_file():
+            raise NarSimError(f"resume={settings.resume}: there is no such file.")
+        key = repr((settings.data, settings.columns, settings.cache, settings.compute))
+        if key not in self._sets:
+            self._sets[key] = _Data(settings)
+        data = self._sets[key]
+        check_writable([folder / MANIFEST], [])
+        judge = None
+        if settings.cascade.enabled:  # margins feed learned weights, so every triple gets every vote
+            judge = Judge(settings.judge, replace(settings.cascade, early_stop=False), settings.cache.folder)
+        if settings.dry_run:
+            print(judge.estimate(data.train) if judge else Estimate())
+            return None
+
+        design, training_set = settings.design(), data.training_set()
+        training_set.table(design)
+        with reporting_usage(judge), run_logger(settings.logger, folder, label, _public(settings)) as logger:
+            resume = expand(settings.resume) if settings.resume else None
+            fitted = training_set.fit(design, judge, logger, resume, folder / "last.ckpt")
+            checkpoint = replace(fitted.checkpoint, training=data.record | {"settings": _public(settings)})
+            if data.val:
+                checkpoint.metrics["val"] = _validate(checkpoint, data.val, training_set.encoders)
+            log_results(logger, checkpoint.metrics)
+            if settings.logger.stories:
+                log_stories(logger, data.train, fitted.held_out)
+        save_checkpoint(checkpoint, folder)
+        remember_latest(folder)
+        return checkpoint
+
+
+class _Data:
+    """The triples, read and checked before anything heavy is imported."""
+
+    def __init__(self, settings: Settings) -> None:
+        data, self.settings, self._set = settings.data, settings, None
+        names = [data.train] if isinstance(data.train, str) else data.train or [_default_data()]
+        files = [settings.triples(name, labelled=True, skip_bad=data.skip_bad) for name in names]
+        self.train = [triple for file in files for triple in file]
+        self.val = list(settings.triples(data.val, labelled=True, skip_bad=data.skip_bad)) if data.val else []
+        self.record = {
+            "data": [Path(name).name for name in names],
+            "validation": data.val and Path(data.val).name,
+            "triples": len(self.train),
+            "skipped": sum(file.skipped for file in files),
+            "digest": hashlib.sha256(ascii([(*t.stories, t.label) for t in self.train]).encode()).hexdigest(),
+            "example": all(triple.extra.get("source") == _MODEL_WRITTEN for triple in self.train),
+        }
+        if self.record["example"]:
+            self.record["note"] = f"Trained on bundled example triples: {_MODEL_WRITTEN}."
+
+    def training_set(self) -> Any:
+        from narsim.training.fitting import TrainingSet
+
+        self._set = self._set or TrainingSet(self.train, self.settings.encoders())
+        return self._set
+
+
+_MODEL_WRITTEN = "model-written, model-labelled"
+
+
+def _default_data() -> str:
+    try:
+        find_triples("dev")
+    except DataUnavailable as error:
+        log.warning("%s\nTraining on the bundled example instead: 40 %s triples.", error, _MODEL_WRITTEN)
+        return "example"
+    return "dev"
+
+
+def _validate(checkpoint: Checkpoint, triples: list[Triple], encoders: Any) -> dict[str, Any]:
+    if seen := sum(map(checkpoint.has_seen, triples)):
+        log.warning("%d triples of data.val are also in the training data, so its score is too high.", seen)
+    verdicts = NarSim(checkpoint, encoders).predict(triples)
+    return summarise_verdicts(verdicts, [triple.label for triple in triples]) | {"seen": seen}
+
+
+def _output_folder(settings: Settings) -> Path:
+    if settings.output:
+        folder = expand(settings.output)
+        if folder.resolve().is_relative_to(shipped("checkpoints").resolve()):
+            raise NarSimError(f"{settings.output} is among the shipped checkpoints. Name another output.")
+        return folder
+    stamp = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+    folders = (Path("outputs", f"{stamp}_{number}" if number else stamp) for number in count())
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _public(settings: Settings) -> dict[str, Any]:
+    """The settings that shaped a run, with no credential and no local path."""
+    config = asdict(settings)
+    public = {key: config[key] for key in ("seed", "features", "ranker", "trainer", "tiebreak")}
+    public["encoder"] = config["encoder"] | {
+        "adapter": settings.encoder.adapter and Path(settings.encoder.adapter).name
+    }
+    if settings.cascade.enabled:
+        public["cascade"] = config["cascade"]
+        public["judge"] = config["judge"] | {"base_url": settings.judge.endpoint}
+    return public
+
+
+def _closing(settings: Settings, folder: Path) -> str:
+    command = ["python", "predict.py"] if Path(sys.argv[0]).name == "train.py" else ["narsim", "predict"]
+    command += [f"checkpoint={folder}", "input=test", "output=submission.zip"]
+    if settings.cache.dir:
+        command.append(f"cache.dir={settings.cache.dir}")
+    if settings.cascade.enabled:
+        judge = settings.judge
+        where = (
+            "judge.backend=transformers"
+            if judge.backend == "transformers"
+            else f"judge.base_url={judge.endpoint}"
+        )
+        command += ["cascade.enabled=true", where, f"judge.model={judge.model}", f"judge.mode={judge.mode}"]
+    return f"Saved to {folder}. Predict with:\n  {shlex.join(command)}"
