@@ -11,7 +11,7 @@ ranker:
   learning_rate: 0.05
   batch_size: 32
   shrinkage: 100.0  # pull towards the proportions of the features' priors
-  l2: 1.0  # pull towards zero
+  l2: 4.0  # pull towards the starting weights
   nonnegative: true
   prune: 0.1  # a weight below this share of the largest becomes zero, and its feature is skipped
   scaling: each  # standardise each feature; shared keeps a weighted sum of raw cosines

@@ -27,7 +27,7 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> None:
     log, handler = logging.getLogger("narsim"), logging.StreamHandler(sys.stderr)
-    log.handlers, log.propagate = [handler], False
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         _dispatch(sys.argv[1:] if argv is None else argv)
@@ -42,6 +42,8 @@ def main(argv: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         print("Interrupted. What was computed is cached, so the same command carries on.", file=sys.stderr)
         sys.exit(130)
+    finally:
+        log.removeHandler(handler)
 
 
 def _dispatch(arguments: list[str]) -> None:

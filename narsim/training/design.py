@@ -20,7 +20,7 @@ class RankerSettings:
     learning_rate: Positive
     batch_size: Count
     shrinkage: NonNegative  # pull towards the proportions of the features' priors
-    l2: NonNegative  # pull towards zero
+    l2: NonNegative  # pull towards the starting weights
     nonnegative: bool
     prune: NonNegative  # a weight below this share of the largest becomes zero
     scaling: Literal["each", "shared"]  # shared keeps the paper's weighted sum of raw cosines

@@ -29,8 +29,8 @@ class FusionRanker(LightningModule):
         self.shrunk = torch.tensor([name in priors for name in self.names])
         self.counts = torch.from_numpy(table.fitted.sum(axis=0))
         self.scales = torch.from_numpy(table.scales(shared=settings.scaling == "shared"))
-        start = self.prior / self.prior.abs().sum().clamp(min=1e-9)
-        self.weights = torch.nn.Parameter(start.repeat(len(self.counts), 1))
+        self.start = self.prior / self.prior.abs().sum().clamp(min=1e-9)
+        self.weights = torch.nn.Parameter(self.start.repeat(len(self.counts), 1))
 
     def forward(self, margins: torch.Tensor) -> torch.Tensor:
         """Log-odds that A is closer, by triple and member."""
@@ -53,7 +53,8 @@ class FusionRanker(LightningModule):
     def _penalty(self) -> torch.Tensor:
         direction = self.prior / self.prior.norm().clamp(min=1e-9)
         astray = (self.weights - torch.outer(self.weights @ direction, direction)) * self.shrunk
-        return (self.settings.shrinkage * astray**2 + self.settings.l2 * self.weights**2).sum(dim=1) / 2
+        moved = self.weights - self.start
+        return (self.settings.shrinkage * astray**2 + self.settings.l2 * moved**2).sum(dim=1) / 2
 
     def on_train_batch_end(self, *_: Any) -> None:
         if self.settings.nonnegative:

@@ -1,0 +1,30 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+E5 = "intfloat/e5-small-v2"
+
+needs_official_data = pytest.mark.skipif(
+    not os.environ.get("NARSIM_DATA_DIR"), reason="the official data is absent: set NARSIM_DATA_DIR"
+)
+
+
+def write_triples(path, triples):
+    rows = [
+        {"id": t.id, "anchor_text": t.anchor, "text_a": t.a, "text_b": t.b, "text_a_is_closer": t.label}
+        for t in triples
+    ]
+    return write_rows(path, rows)
+
+
+def write_rows(path, rows):
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def read_rows(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
