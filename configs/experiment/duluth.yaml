@@ -4,6 +4,8 @@ defaults:
   - override /features: duluth
 
 checkpoint: duluth
+encoder:
+  adapter: null
 ranker:
   epochs: 10
   learning_rate: 0.01

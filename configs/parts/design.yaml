@@ -3,7 +3,7 @@ encoder:
   name: sentence-transformers/all-mpnet-base-v2  # a hub name or a folder; [one,two] fuses several
   revision: null
   prefix: null  # null is the model's own
-  adapter: null  # a file from `narsim tune`
+  adapter: auto  # a file from `narsim tune`, or null; auto is the shipped one, if it fits the encoder
 cross_encoder:
   name: cross-encoder/ms-marco-MiniLM-L6-v2
   revision: null

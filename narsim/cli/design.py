@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from narsim.cli.parts import TiebreakSettings
+from narsim.data.source import expand
+from narsim.encoders.adapter import shipped_adapter
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.base import Feature
@@ -26,7 +28,10 @@ class EncoderSettings:
     def specs(self) -> list[ModelSpec]:
         """The revision, prefix and adapter belong to the first encoder."""
         first, *others = [self.name] if isinstance(self.name, str) else self.name or [""]
-        return [ModelSpec(first, self.revision, self.prefix, self.adapter), *map(ModelSpec, others)]
+        adapter = (
+            shipped_adapter(first) if self.adapter == "auto" else self.adapter and str(expand(self.adapter))
+        )
+        return [ModelSpec(first, self.revision, self.prefix, adapter), *map(ModelSpec, others)]
 
 
 @dataclass(frozen=True)

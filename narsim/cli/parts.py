@@ -10,11 +10,12 @@ from narsim.data.official import locate
 from narsim.data.readers import TripleFile
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import Compute
+from narsim.errors import NarSimError
 from narsim.judge.judge import Judge
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.predictor import NarSim
-from narsim.paths import cache_folder
+from narsim.paths import cache_folder, shipped
 from narsim.progress import log
 
 
@@ -75,6 +76,11 @@ class Deciding(Judging):
 def find_triples(name: str) -> Path:
     """A file, else a bundled set or an official split of that name."""
     return BUNDLED[name] if name in BUNDLED and not Path(name).is_file() else locate(name)
+
+
+def refuse_shipped(output: Path) -> None:
+    if output.resolve().is_relative_to(shipped("checkpoints").resolve()):
+        raise NarSimError(f"{output} is among the shipped checkpoints. Name another output.")
 
 
 @contextmanager

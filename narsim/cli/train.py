@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from narsim.cli.design import Designing
-from narsim.cli.parts import Judging, find_triples, reporting_usage
+from narsim.cli.parts import Judging, find_triples, refuse_shipped, reporting_usage
 from narsim.cli.summary import ranking, summary
 from narsim.data.official import DataUnavailable
 from narsim.data.outputs import check_writable
@@ -23,7 +23,6 @@ from narsim.model.catalogue import remember_latest
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.predictor import NarSim
 from narsim.model.storage import MANIFEST, save_checkpoint
-from narsim.paths import shipped
 from narsim.progress import log
 from narsim.training.loggers import LoggerSettings, log_results, log_stories, run_logger
 from narsim.training.metrics import summarise_verdicts
@@ -154,10 +153,8 @@ def _validate(checkpoint: Checkpoint, triples: list[Triple], encoders: Any) -> d
 
 def _output_folder(settings: Settings) -> Path:
     if settings.output:
-        folder = expand(settings.output)
-        if folder.resolve().is_relative_to(shipped("checkpoints").resolve()):
-            raise NarSimError(f"{settings.output} is among the shipped checkpoints. Name another output.")
-        return folder
+        refuse_shipped(expand(settings.output))
+        return expand(settings.output)
     stamp = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
     folders = (Path("outputs", f"{stamp}_{number}" if number else stamp) for number in count())
     return next(folder for folder in folders if not folder.exists())

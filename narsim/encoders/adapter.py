@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save
 from narsim.data.outputs import atomic_file
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
+from narsim.paths import shipped
 
 FORMAT = 1
 
@@ -33,6 +34,12 @@ def adapter_base(path: str | Path) -> str:
             f"{path} has adapter format {version}; this narsim reads up to {FORMAT}. Upgrade it."
         )
     return base
+
+
+def shipped_adapter(encoder: str) -> str | None:
+    """The adapter that ships for this encoder, if there is one."""
+    files = sorted((shipped("checkpoints") / "adapters").glob("*.safetensors"))
+    return next((str(file) for file in files if adapter_base(file) == encoder), None)
 
 
 def merge_adapter(model: Any, spec: ModelSpec) -> None:

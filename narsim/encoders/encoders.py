@@ -48,8 +48,18 @@ class Encoders:
             for text, result in zip(missing, how(missing), strict=True):
                 yield text, {"text": np.frombuffer(result.encode(), dtype=np.uint8)}
 
-        found = self.cache.get_or_compute(name, texts, lambda missing: _groups(compute, missing, "Parsing"))
+        found = self.cached(name, texts, compute, "Parsing")
         return {text: arrays["text"].tobytes().decode() for text, arrays in found.items()}
+
+    def cached(
+        self,
+        producer: str,
+        items: Iterable[Item],
+        run: Callable[[list[Item]], Iterator[tuple[Item, Arrays]]],
+        activity: str,
+    ) -> dict[Item, Arrays]:
+        """Any slow work on items, with a progress bar, stored under a name that identifies it."""
+        return self.cache.get_or_compute(producer, items, lambda missing: _groups(run, missing, activity))
 
     def report_shortened(self) -> None:
         if self.shortened:

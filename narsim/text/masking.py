@@ -44,7 +44,7 @@ class Masked:
 
 @lru_cache(maxsize=2048)
 def mask(text: str) -> Masked:
-    """People become "Character A", "Character B" in order of appearance, and places "Place A"."""
+    """People become "someone" and places "somewhere". Actors' names in brackets go."""
     original = _whole_sentences(text)
     prepared = [_ABBREVIATION.sub(r"\1", _ACTOR.sub("", sentence)) for sentence in original]
     if text.isupper():
@@ -76,7 +76,7 @@ def _ends_in_abbreviation(piece: str) -> bool:
 
 
 class _Cast:
-    """The names of one story, and the placeholder that each has been given."""
+    """What a story's capitalised words are, going by how the whole story uses them."""
 
     def __init__(self, sentences: list[str]) -> None:
         runs = [run for sentence in sentences for run in _RUN.finditer(sentence)]
@@ -85,20 +85,18 @@ class _Cast:
         self.places = {run[0] for run in runs if _follows(_BEFORE_PLACE, run)}
         self.places -= {run[0] for run in runs if _opens(run) or run.string.startswith("'s", run.end())}
         self.mentions = Counter(word for run in runs for word in run[0].split())
-        self.placeholders: dict[str, str] = {}
-        self.counts = {"Character": 0, "Place": 0}
 
     def replace(self, run: re.Match[str]) -> str:
         words = run[0].split()
         if self._is_place(run):
             opening = words[:1] if _opens(run) and words[0].lower() in _PREPOSITIONS else []
-            return " ".join([*opening, self._placeholder(words[-1:], "Place")])
+            return " ".join([*opening, "somewhere"])
         kept = []
         while words and (_is_nationality(words[0]) or self._is_ordinary(words[0], run)):
             word = words.pop(0)
             kept.append(_without_nationality(word, run) if _is_nationality(word) else word)
-        if name := [word for word in words if word not in _HONORIFICS]:
-            words = [self._placeholder(name, "Place" if kept in (["In"], ["At"]) else "Character")]
+        if not _HONORIFICS.issuperset(words):
+            words = ["somewhere" if kept in (["In"], ["At"]) else "someone"]
         return " ".join([*kept, *words])
 
     def _is_place(self, run: re.Match[str]) -> bool:
@@ -121,14 +119,6 @@ class _Cast:
             return False
         inflected = len(stem) > 6 and stem.endswith(("ly", "ing", "ed", "ers"))
         return inflected or _AFTER_ADVERB.match(run.string, run.start() + len(word)) is not None
-
-    def _placeholder(self, name: list[str], kind: str) -> str:
-        """One placeholder for "Anna Berg" and "Anna", and another for her brother "Karl Berg"."""
-        if name[0] not in self.placeholders:
-            self.placeholders[name[0]] = f"{kind} {chr(ord('A') + self.counts[kind] % 26)}"
-            self.counts[kind] += 1
-        self.placeholders.setdefault(name[-1], self.placeholders[name[0]])
-        return self.placeholders[name[0]]
 
 
 def _is_nationality(word: str) -> bool:
@@ -153,4 +143,6 @@ def _follows(pattern: re.Pattern[str], run: re.Match[str]) -> bool:
 
 
 def _tidy(sentence: str) -> str:
-    return re.sub(r" (?=[,.;])|,(?= ?\.)", "", " ".join(sentence.replace("()", "").split()))
+    return re.sub(
+        r" (?=[,.;])|,(?= ?\.)|\b[Tt]he (?=somewhere)", "", " ".join(sentence.replace("()", "").split())
+    )

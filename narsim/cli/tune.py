@@ -1,0 +1,62 @@
+"""`narsim tune`"""
+
+import shlex
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from narsim.cli.parts import Encoding, find_triples, refuse_shipped
+from narsim.data.bundled import GROUPS
+from narsim.data.groups import read_groups
+from narsim.data.outputs import check_writable
+from narsim.data.source import expand
+from narsim.encoders.adapter import save_adapter
+from narsim.encoders.settings import ModelSpec
+from narsim.errors import NarSimError
+from narsim.training.design import Seed
+from narsim.training.loggers import LoggerSettings, run_logger
+from narsim.training.tuning.settings import TuningSettings
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    name: str
+    revision: str | None
+    prefix: str | None
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    train: str | list[str]
+    skip_bad: bool
+
+
+@dataclass(frozen=True)
+class Settings(Encoding):
+    output: str
+    seed: Seed
+    data: DataSettings
+    encoder: EncoderSettings
+    tuning: TuningSettings
+    logger: LoggerSettings
+
+
+def run(settings: Settings) -> None:
+    data, output = settings.data, expand(settings.output)
+    names = [data.train] if isinstance(data.train, str) else data.train
+    paths = [GROUPS if name == "groups" and not Path(name).exists() else find_triples(name) for name in names]
+    refuse_shipped(output)
+    check_writable([output], paths)
+    groups = [group for path in paths for group in read_groups(path, settings.columns, data.skip_bad)]
+    arcs = [arc for group in groups for arc in group]
+    if len(arcs) < 2 or not any(arc.abstract or len(arc.stories) > 1 for arc in arcs):
+        raise NarSimError("Tuning needs at least two arcs, and one with an abstract or with two stories.")
+    spec = ModelSpec(**asdict(settings.encoder)).pinned()
+
+    from narsim.training.tuning.tune import tune
+
+    with run_logger(settings.logger, output.parent, "tune", asdict(settings.tuning)) as logger:
+        factors = tune(groups, spec, settings.tuning, settings.encoders(), settings.seed, logger)
+    save_adapter(output, factors, spec)
+    overrides = [f"encoder.name={spec.name}", f"encoder.adapter={output}"]
+    print(f"Tuned on {sum(len(arc.stories) for arc in arcs)} stories and saved to {output}. Train with:")
+    print(f"  {shlex.join(['narsim', 'train', *overrides])}")
