@@ -2,4 +2,4 @@ defaults:
   - _self_
   - parts@_global_: [cache]
 
-clear: false  # delete the vectors and scores; paid votes are kept
+clear: false  # delete the vectors, scores and search indexes; paid votes are kept

@@ -1,6 +1,7 @@
 defaults:
   - _self_
   - parts@_global_: [decision, columns, judging, compute, cache]
+  - runtime: local
   - features: null
   - experiment: null
 

@@ -1,6 +1,7 @@
 defaults:
   - _self_
   - parts@_global_: [design, columns, judging, compute, cache]
+  - runtime: local
   - features: default
   - trainer: default
   - logger: csv

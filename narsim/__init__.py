@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from narsim.data.triple import Triple
+    from narsim.encoders.runtime import Runtime
     from narsim.encoders.settings import Compute
     from narsim.errors import NarSimError
     from narsim.judge.settings import CascadeSettings, JudgeSettings
@@ -12,7 +13,16 @@ if TYPE_CHECKING:
     from narsim.model.predictor import NarSim
 
 __version__ = "1.0.0"
-__all__ = ["CascadeSettings", "Compute", "JudgeSettings", "NarSim", "NarSimError", "Triple", "Verdict"]
+__all__ = [
+    "CascadeSettings",
+    "Compute",
+    "JudgeSettings",
+    "NarSim",
+    "NarSimError",
+    "Runtime",
+    "Triple",
+    "Verdict",
+]
 
 _HOMES = {
     "CascadeSettings": "judge.settings",
@@ -20,6 +30,7 @@ _HOMES = {
     "JudgeSettings": "judge.settings",
     "NarSim": "model.predictor",
     "NarSimError": "errors",
+    "Runtime": "encoders.runtime",
     "Triple": "data.triple",
     "Verdict": "model.decision",
 }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from narsim.cli.parts import CacheSettings
 from narsim.encoders.cache import Cache
 from narsim.judge.store import count_votes
+from narsim.model.corpus import clear_indexes
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ def run(settings: Settings) -> None:
     cache = Cache(folder)
     if settings.clear:
         cache.clear()
+        clear_indexes(folder)
     entries = cache.count()
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     print(f"{folder}: {size / 1e6:,.1f} MB, {entries:,} vectors and scores, {count_votes(folder):,} votes")

@@ -91,6 +91,7 @@ def _help(command: str) -> str:
         if group != "features" or "features: null" not in text
     ]
     files = [f"parts/{part}" for part in parts] + ["trainer/default"] * ("trainer" in groups)
+    files += ["runtime/local"] * ("runtime" in groups)
     settings = [re.sub(r"(?s)\Adefaults:.*?\n\n", "", text)]
     settings += [(configs / f"{name}.yaml").read_text(encoding="utf-8") for name in files]
     return (

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from narsim.data.bundled import BUNDLED
 from narsim.data.official import locate
 from narsim.data.readers import TripleFile
 from narsim.encoders.encoders import Encoders
+from narsim.encoders.runtime import Runtime
 from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
 from narsim.judge.judge import Judge
@@ -41,9 +42,10 @@ class Encoding:
     cache: CacheSettings
     compute: Compute
     columns: dict[str, str | None]
+    runtime: Runtime = field(default=Runtime(), kw_only=True)
 
     def encoders(self) -> Encoders:
-        return Encoders(self.cache.folder, self.compute)
+        return self.runtime.encoders(self.cache.folder, self.compute)
 
     def triples(self, name: str, labelled: bool = False, skip_bad: bool = False) -> TripleFile:
         """A checked file. The user's column names do not apply to official or bundled data."""

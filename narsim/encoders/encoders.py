@@ -77,12 +77,21 @@ class Encoders:
         activity: str,
     ) -> dict[Item, Arrays]:
         def compute(missing: list[Item]) -> Iterator[dict[Item, Arrays]]:
-            network = self.network(kind, spec)
-            return _groups(lambda todo: run(network, todo), missing, activity)
+            return _groups(lambda todo: self._run(kind, spec, run, todo), missing, activity)
 
         return self.cache.get_or_compute(
             f"{kind} {self._identity(spec)} {self.compute.precision}", items, compute
         )
+
+    def _run(
+        self,
+        kind: Kind,
+        spec: ModelSpec,
+        run: Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]],
+        items: list[Item],
+    ) -> Iterator[tuple[Item, Arrays]]:
+        """Compute cache misses, in any order. Another runtime overrides this."""
+        return run(self.network(kind, spec), items)
 
     def _load(self, kind: Kind, spec: ModelSpec) -> Network:
         failure = None

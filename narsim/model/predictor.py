@@ -1,6 +1,6 @@
 """The predictor that users hold."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +12,7 @@ from narsim.data.cleaning import clean_story
 from narsim.data.readers import as_triple
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
+from narsim.encoders.runtime import Runtime
 from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
 from narsim.features.base import pairs_of
@@ -20,10 +21,13 @@ from narsim.judge.judge import Estimate, Judge
 from narsim.judge.settings import CascadeSettings, JudgeSettings, margin_names
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.checkpoint import Checkpoint
+from narsim.model.corpus import open_index
 from narsim.model.decision import Verdict, by_cascade, by_ranker, by_tiebreak
 from narsim.model.embedding import embed
 from narsim.model.explanation import Explanation, explain
+from narsim.model.index import Index
 from narsim.model.ranker import Ranker
+from narsim.model.search import SHORTLIST, Hit, Query, search
 from narsim.paths import cache_folder
 from narsim.progress import log
 
@@ -66,13 +70,14 @@ class NarSim:
         judge: JudgeSettings | None = None,
         cascade: CascadeSettings | None = None,
         compute: Compute | None = None,
+        runtime: Runtime | None = None,
     ) -> Self:
         """Open a folder, a shipped name or `latest`. Models load when first needed.
 
         `tiebreak` and `epsilon` default to the checkpoint's. Passing a `judge` turns the cascade on.
         """
         opened = open_checkpoint(checkpoint).with_tiebreak(tiebreak, epsilon)
-        return cls(opened, Encoders(cache_folder(cache_dir), compute), cascade, judge)
+        return cls(opened, (runtime or Runtime()).encoders(cache_folder(cache_dir), compute), cascade, judge)
 
     def compare(self, anchor: str, a: str, b: str) -> Verdict:
         return self.predict([(anchor, a, b)])[0]
@@ -100,6 +105,20 @@ class NarSim:
             embed(batch, self.checkpoint, self.encoders) for batch in batched(texts, self.encoders.batch_size)
         ]
         return np.concatenate(parts) if parts else np.zeros((0, 0), dtype=np.float32)
+
+    def index(self, corpus: str | Path, columns: Mapping[str, str | None] | None = None) -> Index:
+        """The index of a file or folder of stories, built unless the cache has a fresh one."""
+        return open_index(corpus, self.checkpoint, self.encoders, columns)
+
+    def search(
+        self, corpus: str | Path | Index, query: str, k: int = 10, shortlist: int = SHORTLIST
+    ) -> list[Hit]:
+        """The `k` narratively closest stories of a file, a folder or this model's `index` of one."""
+        checked = Query.checked(query, k, shortlist)
+        if not isinstance(corpus, str | Path | Index):
+            raise NarSimError("search takes the path of a file or folder of stories, then the query.")
+        index = corpus if isinstance(corpus, Index) else self.index(corpus)
+        return search(index, checked, self.checkpoint, self.encoders)
 
     def explain(self, triples: Iterable[Any]) -> list[Explanation]:
         """The sentences behind each component, and those that match between the stories."""

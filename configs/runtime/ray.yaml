@@ -1,0 +1,5 @@
+# @package _global_
+runtime:
+  name: ray
+  address: null
+  workers: null

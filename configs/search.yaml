@@ -1,0 +1,14 @@
+defaults:
+  - _self_
+  - parts@_global_: [columns, compute, cache]
+  - runtime: local
+  - features: null
+  - experiment: null
+
+corpus: ???  # a file of stories, or a folder of text files
+query: null  # the story to look for
+query_file: null  # or a text file that holds it, or - for standard input
+k: 10  # how many stories to return
+shortlist: 50  # how many the ranker scores, of those with the nearest vectors; at least k
+output: null  # a .jsonl file, or - for JSON lines on standard output; null prints for reading
+checkpoint: null  # a folder, default, duluth, fast or latest; null is default

@@ -1,0 +1,82 @@
+"""`narsim search`"""
+
+import os
+import shutil
+import textwrap
+from dataclasses import asdict, dataclass
+
+from narsim.cli.parts import Encoding
+from narsim.data import limits
+from narsim.data.outputs import atomic_file, check_writable, write_jsonl
+from narsim.data.source import BAD_BYTES, UNDECODED, Source, reading
+from narsim.encoders.encoders import Encoders
+from narsim.errors import NarSimError
+from narsim.model.catalogue import open_checkpoint
+from narsim.model.corpus import open_index
+from narsim.model.search import Hit, Query, search
+from narsim.progress import log
+
+
+@dataclass(frozen=True)
+class Settings(Encoding):
+    corpus: str
+    query: str | None
+    query_file: str | None
+    k: int
+    shortlist: int
+    output: str | None
+    checkpoint: str | None
+
+
+def run(settings: Settings) -> None:
+    check_writable([settings.output], [settings.corpus, settings.query_file])
+    query = Query.checked(_query_text(settings), settings.k, settings.shortlist)
+    checkpoint = open_checkpoint(settings.checkpoint)
+    index = open_index(settings.corpus, checkpoint, settings.encoders(), settings.columns)
+    local = Encoders(settings.cache.folder, settings.compute)  # one query is not worth a cluster
+    hits = search(index, query, checkpoint, local)
+    if not settings.output:
+        print("\n\n".join(map(_readable, hits)))
+        return
+    with atomic_file(settings.output) as file:
+        for hit in hits:
+            write_jsonl(file, asdict(hit))
+    if settings.output != "-":
+        log.info("Wrote the closest %d of %d stories to %s.", len(hits), len(index), settings.output)
+
+
+def _query_text(settings: Settings) -> str | None:
+    if (settings.query is None) == (settings.query_file is None):
+        raise NarSimError('Give the story to look for as either query="..." or query_file=FILE.')
+    if settings.query_file is None:
+        if os.path.isfile(settings.query or ""):  # noqa: PTH113 - Path raises on a long name
+            log.warning("The query is the name of a file. To search for its story, use query_file=.")
+        return settings.query
+    if settings.query_file == settings.corpus == "-":
+        raise NarSimError("Only one of corpus and query_file can be standard input.")
+    source = Source.open(settings.query_file)
+    with reading(source.name), source.text() as file:
+        text = file.read(limits.STORY_CHARACTERS + 1)
+    if len(text) > limits.STORY_CHARACTERS:
+        raise NarSimError(
+            f"{source.name}: is longer than the limit of {limits.STORY_CHARACTERS:,} characters"
+        )
+    if UNDECODED.search(text):
+        raise NarSimError(f"{source.name}: {BAD_BYTES}")
+    return text
+
+
+def _readable(hit: Hit) -> str:
+    width = max(40, min(110, shutil.get_terminal_size().columns))
+
+    def paragraph(label: str, text: str) -> str:
+        first, rest = f"    {label:9}", " " * 13
+        return textwrap.fill(text, width, initial_indent=first, subsequent_indent=rest, max_lines=2)
+
+    name = "".join(filter(str.isprintable, hit.origin if hit.id is None else str(hit.id)))
+    lines = [f"{hit.rank:>2}. {name}  (score {hit.score:.2f})", paragraph("story", hit.text)]
+    if leading := ", ".join(f"{name} {hit.contributions[name]:+.2f}" for name in hit.reason.features):
+        lines.append(paragraph("led by", leading))
+    for match in hit.reason.sentences[:1]:
+        lines += [paragraph("query's", match.query), paragraph("matches", match.story)]
+    return "\n".join(lines)

@@ -1,0 +1,121 @@
+"""Encoders whose cache misses are computed on Ray Data. The cache stays with the driver."""
+
+import hashlib
+import logging
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from narsim.data.outputs import atomic_file
+from narsim.encoders.cache import Arrays, Item
+from narsim.encoders.encoders import Encoders
+from narsim.encoders.network import Kind, Network
+from narsim.encoders.ray_cluster import connect
+from narsim.encoders.settings import Compute, ModelSpec, usable_cores
+from narsim.errors import NarSimError, first_line
+from narsim.paths import cache_folder, user_cache
+
+Run = Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]]
+
+_BLOCK = 4000  # characters in a task: a few seconds on one core
+_RETRIES = 3  # of a task whose worker died
+
+
+class RayEncoders(Encoders):
+    batch_size = 2048
+
+    def __init__(self, cache_dir: Path, compute: Compute, address: str | None, workers: int | None) -> None:
+        if not find_spec("ray"):
+            raise NarSimError("runtime=ray needs the ray extra: pip install 'narsim[ray]'")
+        if compute.device != "cpu":
+            raise NarSimError("runtime=ray runs on CPUs. Use runtime=local with compute.device.")
+        super().__init__(cache_dir, compute)
+        self.address, self.workers = address, workers
+        self.threads = compute.threads or 1  # of each worker
+
+    def _run(
+        self, kind: Kind, spec: ModelSpec, run: Run[Item], items: list[Item]
+    ) -> Iterator[tuple[Item, Arrays]]:
+        connect(self.address, self.threads * self.workers if self.workers else self._cores())
+        import ray.data
+
+        adapter = Path(spec.adapter).read_bytes() if spec.adapter else None
+        job = _Job(kind, spec.pinned(), adapter, replace(self.compute, threads=self.threads), run)
+        blocks = [{"block": pickle.dumps(block)} for block in _blocks(items)]
+        _silence(ray.data.DataContext.get_current())
+        done = ray.data.from_items(blocks, override_num_blocks=len(blocks)).map_batches(
+            job.work,
+            batch_size=None,
+            compute=ray.data.TaskPoolStrategy(size=self.workers),
+            num_cpus=self.threads,
+            max_retries=_RETRIES,
+        )
+        try:
+            for row in done.iter_rows():
+                results = pickle.loads(row["block"])
+                if isinstance(results, NarSimError):
+                    raise NarSimError(f"On a Ray worker: {results}")
+                yield from results
+        except ray.exceptions.RayError as error:
+            cause = first_line(getattr(error, "cause", None) or error)
+            raise NarSimError(f"Ray failed: {cause}\nWhat was computed is cached; run again.") from error
+
+    def _cores(self) -> int:
+        return max(self.threads, usable_cores())
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that a worker needs. The precision is the driver's, since the cache key names it."""
+
+    kind: Kind
+    spec: ModelSpec
+    adapter: bytes | None
+    compute: Compute
+    run: Run[Any]
+
+    def work(self, batch: dict[str, Any]) -> dict[str, Any]:
+        return {"block": [pickle.dumps(self._results(pickle.loads(block))) for block in batch["block"]]}
+
+    def _results(self, items: list[Any]) -> list[tuple[Any, Arrays]] | NarSimError:
+        try:
+            spec = replace(self.spec, adapter=_adapter_file(self.adapter)) if self.adapter else self.spec
+            return list(self.run(_worker_encoders(self.compute).network(self.kind, spec), items))
+        except NarSimError as error:
+            return error
+
+
+@cache
+def _worker_encoders(compute: Compute) -> Encoders:
+    """Holds a worker's models for as long as its process lives. Its cache is never opened."""
+    return Encoders(cache_folder(None), compute)
+
+
+@cache
+def _adapter_file(content: bytes) -> str:
+    path = user_cache() / "models" / f"adapter-{hashlib.sha256(content).hexdigest()[:24]}.safetensors"
+    with atomic_file(path) as file:
+        file.write(content)
+    return str(path)
+
+
+def _blocks(items: list[Any]) -> Iterator[list[Any]]:
+    """Texts of like length, longest first, so that little is padded and the workers finish together."""
+    block, size = [], 0
+    for item in sorted(items, key=lambda item: -sum(map(len, item))):
+        block.append(item)
+        size += sum(map(len, item))
+        if size >= _BLOCK:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+def _silence(context: Any) -> None:
+    context.enable_progress_bars = context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)

@@ -1,0 +1,110 @@
+"""Keep a corpus's index under the cache folder, and build it again when it is stale or damaged."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+
+from narsim import __version__
+from narsim.data.formats import TEXT_SUFFIXES
+from narsim.data.readers import StoryFile
+from narsim.data.source import expand, reading
+from narsim.encoders.encoders import Encoders
+from narsim.encoders.settings import ModelSpec
+from narsim.features.registry import with_models
+from narsim.model.checkpoint import Checkpoint
+from narsim.model.embedding import embed
+from narsim.model.index import FORMAT, Index, Vectors, write_index
+from narsim.progress import log
+from narsim.text.lexicon import lexicon_digest
+
+_FOLDER = "indexes"
+
+
+def open_index(
+    corpus: str | Path,
+    checkpoint: Checkpoint,
+    encoders: Encoders,
+    columns: Mapping[str, str | None] | None = None,
+    vectors: Vectors | None = None,
+) -> Index:
+    """The corpus is parsed only if it has no fresh index. `vectors` stands in for the checkpoint's."""
+    with reading(corpus):
+        source, stamp = _identify(corpus)
+    named = sorted((role, name) for role, name in (columns or {}).items() if name)
+    key = _digest([source, named, _fingerprint(checkpoint)])
+    path = encoders.cache.path.parent / _FOLDER / f"{key}-v{FORMAT}" / "index.bin"
+    if index := _fresh(path, stamp):
+        return index
+    stories = StoryFile(source or corpus, columns=columns)
+    vectors = vectors or (lambda batch: embed([story.text for story in batch], checkpoint, encoders))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if index := _fresh(path, stamp):  # another process built it meanwhile
+            return index
+        again = " again, as it has changed or its index is damaged" if source and path.exists() else ""
+        log.info("Indexing the %d stories of %s%s.", len(stories), corpus, again)
+        for leftover in path.parent.glob(".*.tmp"):  # of a killed run
+            leftover.unlink()
+        write_index(path, stamp, stories, vectors, encoders.batch_size)
+        return Index.read(path)
+
+
+def clear_indexes(cache_dir: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(cache_dir / _FOLDER)
+
+
+def _fresh(path: Path, stamp: str) -> Index | None:
+    with suppress(OSError, ValueError):
+        if (index := Index.read(path)).stamp == stamp:
+            return index
+    return None
+
+
+def _identify(corpus: str | Path) -> tuple[Path | None, str]:
+    """The corpus's real path, and a stamp that changes when it does. A pipe is never fresh."""
+    path = expand(corpus)
+    if str(corpus) != "-" and not str(corpus).startswith(("/dev/stdin", "/dev/fd/")):
+        if path.is_dir():
+            return path.resolve(), _digest(sorted(_marks(str(path.resolve()))))
+        if path.is_file():
+            return path.resolve(), _digest(_mark(path.stat()))
+    return None, secrets.token_hex()
+
+
+def _marks(folder: str) -> Iterator[str]:
+    for entry in list(os.scandir(folder)):
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            with suppress(PermissionError):  # the reader passes over it too
+                yield from _marks(entry.path)
+        elif entry.name.lower().endswith(TEXT_SUFFIXES) and entry.is_file():
+            yield f"{entry.path} {_mark(entry.stat())}"
+
+
+def _mark(status: os.stat_result) -> str:
+    """The change time also moves when a copy keeps the size and the modification time."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _fingerprint(checkpoint: Checkpoint) -> list[object]:
+    """All that shapes a story's vector, wherever the checkpoint is kept."""
+    identity = cache(ModelSpec.identity)
+    parts: list[object] = [__version__, lexicon_digest()]
+    for name, feature in checkpoint.features.items():
+        if checkpoint.ranker[name].weight:
+            state = sorted((key, array.tobytes().hex()) for key, array in checkpoint.states[name].items())
+            parts += [with_models(feature, identity), checkpoint.ranker[name], state]
+    return parts
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]
