@@ -1,6 +1,6 @@
 """The settings that commands share, as in `configs/parts/`, and what they build."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +18,7 @@ from narsim.model.catalogue import open_checkpoint
 from narsim.model.predictor import NarSim
 from narsim.paths import cache_folder, shipped
 from narsim.progress import log
+from narsim.validation import unknown
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,14 @@ class Deciding(Judging):
             self.tiebreak.enabled, self.tiebreak.epsilon
         )
         return NarSim(checkpoint, self.encoders(), self.cascade, self.judge)
+
+
+def listed(value: str | list[str] | None, what: str = "", choices: Collection[str] = ()) -> list[str]:
+    """A setting that takes one name or several, each checked against `choices` if there are any."""
+    names = list(dict.fromkeys([value] if isinstance(value, str) else value or []))
+    if choices and (wrong := [name for name in names if name not in choices]):
+        raise unknown(what, wrong[0], choices)
+    return names
 
 
 def find_triples(name: str) -> Path:
