@@ -13,7 +13,7 @@ encoder:
   revision: null
   prefix: null
 tuning:
-  layers: 4  # from the top; the others run once and are cached
+  layers: 2  # from the top; the others run once and are cached
   rank: 16
   epochs: 1
   learning_rate: 0.001
