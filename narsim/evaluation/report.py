@@ -1,0 +1,50 @@
+"""The report: one HTML file that holds its own styles, script, figures and data."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from narsim import __version__
+from narsim.data.triple import Triple
+from narsim.evaluation.browser import browser_data
+from narsim.evaluation.exhibits import Exhibit, write_file
+from narsim.model.decision import Verdict
+from narsim.model.predictor import NarSim
+
+_PAGE = Path(__file__).parent / "page"
+
+
+def write_browser(path: str, model: NarSim, rows: Sequence[tuple[Triple, Verdict]]) -> None:
+    """The browser alone, for triples that need no labels."""
+    for_a = sum(verdict.text_a_is_closer for _, verdict in rows)
+    browser = browser_data(rows, model.explain(triple for triple, _ in rows))
+    write_page(path, "Verdicts", f"{len(rows):,} triples; A is closer in {for_a:,}.", browser=browser)
+
+
+def write_page(
+    path: str | Path,
+    title: str,
+    subtitle: str,
+    notes: Sequence[str] = (),
+    exhibits: Sequence[Exhibit] = (),
+    headline: Mapping[str, Any] | None = None,
+    browser: Mapping[str, Any] | None = None,
+) -> None:
+    """`headline` holds the main system's metrics, and `browser` comes from `browser_data`."""
+    pages = Environment(
+        loader=FileSystemLoader(_PAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    html = pages.get_template("report.html").render(
+        title=title,
+        subtitle=subtitle,
+        notes=notes,
+        exhibits=exhibits,
+        headline=headline,
+        browser=browser,
+        version=__version__,
+        asset=lambda name: (_PAGE / name).read_text(encoding="utf-8"),
+    )
+    write_file(path, html)

@@ -1,0 +1,95 @@
+"""A system's answers to a list of triples, whatever made them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from narsim.data.readers import read_predictions
+from narsim.data.triple import Triple
+from narsim.errors import NarSimError
+from narsim.features.vector import VectorFeature
+from narsim.model.checkpoint import Checkpoint
+from narsim.model.decision import Verdict
+from narsim.model.predictor import NarSim
+from narsim.progress import log
+
+Role = Literal["system", "variant", "baseline"]
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    role: Role
+    answers: np.ndarray  # 1 for A and 0 for B; chance says .5
+    scores: np.ndarray | None = None  # positive for A, and larger when surer
+    calibrated: bool = False  # the scores are log-odds
+
+    @classmethod
+    def of_verdicts(cls, name: str, verdicts: Sequence[Any], role: Role = "system") -> Self:
+        """For anything with a `text_a_is_closer` and a `probability`, which may be None."""
+        answers = np.array([verdict.text_a_is_closer for verdict in verdicts], dtype=np.float64)
+        probabilities = np.array([verdict.probability for verdict in verdicts], dtype=np.float64)
+        if np.isnan(probabilities).all():
+            return cls(name, role, answers)
+        if not ((probabilities - 0.5) * (answers - 0.5) >= 0).all():
+            log.warning(
+                "%s: its probabilities are ignored, as some are missing or contradict their answer. "
+                "Give the probability that A is closer.",
+                name,
+            )
+            return cls(name, role, answers)
+        probabilities = np.clip(probabilities, 1e-12, 1 - 1e-12)
+        return cls(name, role, answers, np.log(probabilities / (1 - probabilities)), calibrated=True)
+
+    @classmethod
+    def of_scores(cls, name: str, role: Role, scores: Any, triples: Sequence[Triple]) -> Self:
+        """An exact tie goes to the candidate that sorts first, as in the ranker."""
+        scores = np.asarray(scores, dtype=np.float64)
+        answers = np.where(scores == 0, [triple.a <= triple.b for triple in triples], scores > 0)
+        return cls(name, role, answers.astype(np.float64), scores)
+
+    def correct(self, labels: np.ndarray) -> np.ndarray:
+        return np.where(labels, self.answers, 1 - self.answers)
+
+
+def labels_of(triples: Sequence[Triple]) -> np.ndarray:
+    return np.array([triple.label for triple in triples], dtype=bool)
+
+
+def read_answers(path: str, triples: int, source: str) -> Sequence[Any]:
+    predictions = read_predictions(path)
+    if len(predictions) != triples:
+        raise NarSimError(
+            f"{path} has {len(predictions):,} predictions, but {source} has {triples:,} triples. "
+            "It needs one for each triple, in the same order."
+        )
+    return predictions
+
+
+def variants(model: NarSim, triples: Sequence[Triple], verdicts: Sequence[Verdict]) -> list[System]:
+    """What a checkpoint's run also tells, with no further encoding."""
+    checkpoint, found = model.checkpoint, []
+    used = {name: f for name, f in checkpoint.features.items() if checkpoint.ranker[name].weight}
+    if habits := [name for name, feature in used.items() if not feature.narrative]:
+        found.append(_without(habits, checkpoint, triples, verdicts))
+    vectors = [name for name, f in used.items() if isinstance(f, VectorFeature) and f.narrative]
+    if any(checkpoint.ranker[name].weight > 0 for name in vectors):
+        rows = model.embed(story for triple in triples for story in triple.stories)
+        margins = (rows[0::3] * (rows[1::3] - rows[2::3])).sum(axis=1)
+        found.append(System.of_scores("embeddings", "variant", margins, triples))
+    return found
+
+
+def _without(
+    names: list[str], checkpoint: Checkpoint, triples: Sequence[Triple], verdicts: Sequence[Verdict]
+) -> System:
+    """The score less these features' contributions. A verdict that the score did not give stands."""
+    scores = System.of_verdicts("", verdicts).scores
+    assert scores is not None
+    for i, verdict in enumerate(verdicts):
+        fused = verdict.contributions.keys() != checkpoint.ranker.keys()
+        if verdict.decided_by == "ranker" or fused:
+            scores[i] = sum(share for name, share in verdict.contributions.items() if name not in names)
+    return System.of_scores(f"without {', '.join(names)}", "variant", scores, triples)
