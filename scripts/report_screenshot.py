@@ -34,7 +34,7 @@ def remake(checkpoint: str = "default") -> None:
         with headless_chromium() as browser:
             page = browser.new_page(viewport={"width": 1400, "height": 1000}, device_scale_factor=1.5)
             page.goto(Path(folder, "report.html").as_uri())
-            page.locator("#list li:has(.right)").first.click()
+            page.locator("#list li:has(.right)").first.dispatch_event("click")
             page.locator("#browser").screenshot(path=PICTURE)
     print(f"Wrote {PICTURE}.")
 
