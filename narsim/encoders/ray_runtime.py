@@ -22,7 +22,6 @@ from narsim.paths import cache_folder, user_cache
 Run = Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]]
 
 _BLOCK = 4000  # characters in a task: a few seconds on one core
-_RETRIES = 3  # of a task whose worker died
 
 
 class RayEncoders(Encoders):
@@ -50,9 +49,8 @@ class RayEncoders(Encoders):
         done = ray.data.from_items(blocks, override_num_blocks=len(blocks)).map_batches(
             job.work,
             batch_size=None,
-            compute=ray.data.TaskPoolStrategy(size=self.workers),
+            compute=ray.data.TaskPoolStrategy(size=self.workers and min(self.workers, len(blocks))),
             num_cpus=self.threads,
-            max_retries=_RETRIES,
         )
         try:
             for row in done.iter_rows():

@@ -1,0 +1,85 @@
+import csv
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from narsim.judge.store import count_votes, import_votes
+from narsim.paths import cache_folder
+from tests.support import ROOT, read_rows, write_rows
+
+
+@pytest.fixture
+def stories(example):
+    return [story for triple in example[:2] for story in (triple.a, triple.b)]
+
+
+@pytest.fixture
+def search(narsim, small, stories):
+    write_rows("corpus.jsonl", [{"id": f"s{i}", "text": text} for i, text in enumerate(stories)])
+    return lambda *more, **how: narsim("search", "corpus=corpus.jsonl", f"checkpoint={small}", *more, **how)
+
+
+def test_every_kind_of_corpus_and_query_gives_the_same_hits(search, stories, monkeypatch):
+    with Path("corpus.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["tale"], *([story] for story in stories)])
+    Path("folder").mkdir()
+    for i, story in enumerate(stories):
+        Path(f"folder/{i}.txt").write_text(story)
+    Path("query.txt").write_text(stories[2].replace(". ", ".\r\n"), encoding="utf-16")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path("corpus.jsonl").read_bytes())))
+
+    search(f"query={stories[2]}", "k=3", "output=hits.jsonl")
+    expected = read_rows("hits.jsonl")
+    assert list(expected[0]) == ["rank", "id", "origin", "score", "contributions", "reason", "text"]
+    assert (len(expected), expected[0]["id"]) == (3, "s2")
+    for corpus in (["corpus=corpus.csv", "columns.text=tale"], ["corpus=folder"], ["corpus=-"]):
+        lines = search(*corpus, "query_file=query.txt", "k=3", "output=-").out.splitlines()
+        assert [(hit["text"], hit["score"]) for hit in map(json.loads, lines)] == [
+            (hit["text"], hit["score"]) for hit in expected
+        ]
+
+
+def test_the_terminal_shows_each_hit_with_its_reason(search, stories):
+    write_rows("corpus.jsonl", [{"id": "red\x1b[31m", "text": stories[0]}, {"text": stories[1]}])
+    first, second = search(f"query={stories[0]}").out.split("\n\n")
+    assert first.startswith(" 1. red") and "\x1b" not in first
+    assert "corpus.jsonl, line 2" in second
+    assert all(part in first for part in (stories[0][:30], "led by", "matches"))
+
+
+def test_a_query_is_text_whatever_it_holds(search):
+    query = "Zoë (a spy), [sic], says x=${oc.env:HOME} ~now"
+    hit = json.loads(search(f"query={query}", "k=1", "output=-").out)
+    assert hit["reason"]["sentences"][0]["query"] == query
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ([], "either query="),
+        (["query=A king.", "query_file=q.txt"], "either query="),
+        (["query= "], "the query is empty"),
+        (["query_file=absent.txt"], "absent.txt: no such file"),
+        (["query_file=-", "corpus=-"], "Only one"),
+        (["query=A king.", "k=0"], "k must be at least 1"),
+        (["query=A king.", "corpus=absent.jsonl"], "absent.jsonl: no such file"),
+        (["query=A king.", "output=corpus.jsonl"], "would overwrite the input"),
+    ],
+)
+def test_faults_come_before_any_work(search, settings, message):
+    assert message in search(*settings, "cache.dir=cold", fails=True).err
+    assert not Path("cold").exists()
+
+
+def test_clearing_the_cache_removes_indexes_and_keeps_votes(search, narsim, stories):
+    folder = Path(shutil.copytree(cache_folder(None), "cache"))
+    import_votes(folder, ROOT / "tests/fixtures/votes-v1.jsonl")
+    votes = count_votes(folder)
+    search(f"query={stories[0]}", "cache.dir=cache")
+    assert list(folder.rglob("index.bin"))
+    narsim("cache", "clear=true", "cache.dir=cache")
+    assert not list(folder.rglob("index.bin"))
+    assert count_votes(folder) == votes > 0

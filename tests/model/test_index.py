@@ -1,0 +1,77 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from narsim.data.triple import Story
+from narsim.model import index as module
+from narsim.model.index import Index, write_index
+from tests.support import ROOT
+
+STORIES = [Story("A king falls.", 7, "line 1"), Story('Zoë says "no".', "b", "line 2"), Story("It rains.")]
+
+
+def written(path, matrix, batch_size=64):
+    stories = [Story(f"Story {i}.", i) for i in range(len(matrix))]
+    write_index(path, "stamp", stories, lambda batch: matrix[[story.id for story in batch]], batch_size)
+    return Index.read(path)
+
+
+def test_the_first_format_is_read_and_still_written(tmp_path):
+    fixture = ROOT / "tests/fixtures/index-v1.bin"
+    index = Index.read(fixture)
+    assert [vars(index[i]) for i in range(len(index))] == [vars(story) for story in STORIES]
+    assert index.nearest(np.array([0.1, 0.9, 0.4]), 2) == [1, 2]
+    write_index(tmp_path / "new", "stamp", STORIES, lambda b: np.eye(3)[[*map(STORIES.index, b)]], 2)
+    assert (tmp_path / "new").read_bytes() == fixture.read_bytes()
+
+
+@pytest.mark.parametrize("shape", [(1, 700), (40, 700), (600, 30)])
+def test_a_small_or_narrow_corpus_keeps_its_cosines_exactly(tmp_path, shape):
+    random = np.random.default_rng(0)
+    matrix, query = random.normal(size=shape).astype("f4"), random.normal(size=shape[1])
+    matrix[-1] = matrix[0]
+    index = written(tmp_path / "index", matrix)
+    np.testing.assert_allclose(index.vectors @ (query @ index.basis), matrix @ query, atol=1e-2)
+
+
+def test_correlated_blocks_shrink_and_keep_their_neighbours(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "DIMENSIONS", 32)
+    monkeypatch.setattr(module, "SAMPLE", 128)
+    random = np.random.default_rng(0)
+    matrix = np.tile(random.normal(size=(2020, 32)), 6) + random.normal(0, 0.5, size=(2020, 192))
+    matrix, queries = matrix[20:].astype("f4"), matrix[:20]
+    index = written(tmp_path / "index", matrix)
+    assert index.vectors.shape == (2000, 32)
+    for query in queries:
+        assert set(np.argsort(-matrix @ query)[:10]) <= set(index.nearest(query, 50))
+
+
+def test_any_damage_is_noticed(tmp_path):
+    whole, path = (ROOT / "tests/fixtures/index-v1.bin").read_bytes(), tmp_path / "index"
+    flipped = [whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :] for i in range(0, len(whole), 7)]
+    for content in [*flipped, *(whole[:i] for i in range(0, len(whole), 7)), bytes(len(whole)), whole * 2]:
+        path.write_bytes(content)
+        with pytest.raises(ValueError):
+            Index.read(path)
+
+
+def test_memory_is_flat_while_writing(tmp_path, monkeypatch):
+    class Stream:
+        def __init__(self, count):
+            self.count = count
+
+        def __len__(self):
+            return self.count
+
+        def __iter__(self):
+            return (Story("word " * 400, i) for i in range(self.count))
+
+    monkeypatch.setattr(module, "SAMPLE", 100)
+    peaks = []
+    for count in (500, 5000):
+        tracemalloc.start()
+        write_index(tmp_path / "index", "", Stream(count), lambda batch: np.ones((len(batch), 256)), 50)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.2 * peaks[0]

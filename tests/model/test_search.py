@@ -1,0 +1,121 @@
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from narsim import NarSim, NarSimError
+from narsim.model import corpus as module
+from narsim.model.ranker import Term
+from tests.support import write_rows
+
+
+@pytest.fixture(scope="module")
+def model(small):
+    """Every feature has a weight, length and the cross-encoder too."""
+    loaded = NarSim.load(small)
+    ranker = {name: Term(term.scale, term.weight or 0.05) for name, term in loaded.checkpoint.ranker.items()}
+    return NarSim(replace(loaded.checkpoint, ranker=ranker), loaded.encoders)
+
+
+@pytest.fixture
+def stories(example):
+    return [story for triple in example[:3] for story in (triple.a, triple.b)]
+
+
+@pytest.fixture
+def corpus(stories, tmp_path):
+    return write_rows(tmp_path / "corpus.jsonl", [{"id": i, "text": text} for i, text in enumerate(stories)])
+
+
+def test_scores_are_the_rankers_without_length(model, corpus, example):
+    query = example[0].anchor
+    hits = model.search(corpus, query)
+    assert [hit.rank for hit in hits] == [1, 2, 3, 4, 5, 6]
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+    first, last = hits[0], hits[-1]
+    expected = model.compare(query, first.text, last.text).contributions
+    del expected["length"]
+    gaps = {name: share - last.contributions[name] for name, share in first.contributions.items()}
+    assert gaps == pytest.approx(expected)
+    assert first.score == pytest.approx(sum(first.contributions.values()))
+
+
+def test_the_shortlist_follows_the_embeddings(model, corpus, stories, example):
+    vectors = model.embed([example[0].anchor, *stories])
+    nearest = (-vectors[1:] @ vectors[0]).argsort()[:3]
+    assert {hit.id for hit in model.search(corpus, example[0].anchor, k=3, shortlist=1)} == set(nearest)
+
+
+def test_a_hit_gives_its_place_and_its_reason(model, corpus, stories):
+    [hit] = model.search(model.index(corpus), stories[4], k=1)
+    assert (hit.id, hit.origin, hit.text) == (4, f"{corpus}, line 5", stories[4])
+    assert hit.reason.features[0] == max(hit.contributions, key=hit.contributions.get)
+    assert hit.reason.sentences
+    assert all(match.query == match.story and match.story in hit.text for match in hit.reason.sentences)
+
+
+def test_equal_stories_keep_the_corpus_order(model, stories, tmp_path):
+    corpus = write_rows(tmp_path / "twins.jsonl", [{"id": i, "text": stories[i % 2]} for i in range(5)])
+    assert [hit.id for hit in model.search(corpus, stories[0])] == [0, 2, 4, 1, 3]
+
+
+def test_a_warm_query_does_not_parse_the_corpus(small, corpus, stories, tmp_path, monkeypatch):
+    cold = NarSim.load(small).search(corpus, stories[0])
+    monkeypatch.setattr(module, "StoryFile", None)
+    assert NarSim.load(shutil.copytree(small, tmp_path / "moved")).search(corpus, stories[0]) == cold
+
+
+def test_an_edit_that_keeps_size_and_date_is_noticed(model, corpus):
+    model.index(corpus)
+    before = corpus.stat()
+    corpus.write_text(corpus.read_text().replace('"id": 0', '"id": 9'))
+    os.utime(corpus, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert model.index(corpus)[0].id == 9
+
+
+def test_a_folder_is_indexed_again_when_a_story_changes(model, stories, tmp_path):
+    def indexed():
+        index = model.index(tmp_path)
+        return {index[i].id: index[i].text for i in range(len(index))}
+
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "one.txt").write_text(stories[0])
+    assert indexed() == {"one.txt": stories[0]}
+    (tmp_path / "deep/two.MD").write_text(stories[1])
+    assert indexed() == {"one.txt": stories[0], "deep/two.MD": stories[1]}
+    (tmp_path / "deep/two.MD").write_text(stories[2])
+    assert indexed() == {"one.txt": stories[0], "deep/two.MD": stories[2]}
+    (tmp_path / "one.txt").rename(tmp_path / ".hidden.txt")
+    assert indexed() == {"deep/two.MD": stories[2]}
+
+
+def test_other_weights_or_columns_get_their_own_index(model, small, stories, tmp_path):
+    corpus = write_rows(tmp_path / "two.jsonl", [{"text": stories[0], "other": stories[1]}])
+    for one in (model, NarSim(replace(model.checkpoint, ranker=_first_only(model)), model.encoders)):
+        assert one.index(corpus).basis.shape[0] == one.embed(stories[:1]).shape[1]
+    assert model.index(corpus, {"text": "other"})[0].text == stories[1]
+    assert model.index(corpus)[0].text == stories[0]
+
+
+def _first_only(model):
+    ranker = model.checkpoint.ranker
+    return {name: Term(term.scale, float(i == 0)) for i, (name, term) in enumerate(ranker.items())}
+
+
+def test_a_damaged_index_is_built_again(model, corpus, stories, caplog):
+    folder = model.encoders.cache.path.parent
+    module.clear_indexes(folder)
+    expected = model.search(corpus, stories[0], k=1, shortlist=1)
+    [path] = folder.rglob("index.bin")
+    path.write_bytes(path.read_bytes()[:1000])
+    (leftover := path.with_name(".narsim-0.tmp")).touch()
+    with caplog.at_level("INFO", "narsim"):
+        assert model.search(corpus, stories[0], k=1, shortlist=1) == expected
+    assert "damaged" in caplog.text
+    assert not leftover.exists()
+
+
+def test_a_list_is_no_corpus(model, stories):
+    with pytest.raises(NarSimError, match="path of a file or folder"):
+        model.search(stories, stories[0])
