@@ -79,6 +79,6 @@ def encoders(home):
 def small(home, tmp_path_factory):
     """The folder of a checkpoint with the default features, trained with MiniLM on the example."""
     folder = tmp_path_factory.mktemp("small")
-    held = ["ranker.l2=100", "features.outcome.prior=1"]  # MiniLM is near chance on these triples
+    held = ["ranker.l2=100", "features.outcome.prior=1"]  # MiniLM is below chance on these triples
     main(["train", "data.train=example", f"encoder.name={MINILM}", f"output={folder}", *held])
     return folder

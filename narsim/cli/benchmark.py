@@ -8,7 +8,7 @@ import numpy as np
 from narsim.cli import train
 from narsim.cli.config import configure
 from narsim.cli.design import Designing
-from narsim.cli.parts import Encoding
+from narsim.cli.parts import Encoding, listed
 from narsim.errors import NarSimError
 from narsim.evaluation.designs import compare, helps
 from narsim.model.predictor import NarSim
@@ -27,7 +27,7 @@ class Settings(Encoding, Designing):
 
 
 def run(settings: Settings) -> None:
-    names = [settings.data.train] if isinstance(settings.data.train, str) else settings.data.train
+    names = listed(settings.data.train)
     fitting = [triple for name in names for triple in settings.triples(name, labelled=True)]
     validation = list(settings.triples(settings.data.val, labelled=True))
     other = configure("train", train.Settings, shlex.split(settings.against))

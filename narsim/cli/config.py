@@ -71,7 +71,7 @@ def _choices(argument: str) -> list[str]:
 
 
 def _groups(command: str) -> list[str]:
-    defaults = OmegaConf.load(shipped("configs") / f"{command}.yaml").get("defaults", [])  # type: ignore[arg-type,call-arg]
+    defaults = OmegaConf.load(shipped("configs") / f"{command}.yaml").get("defaults", [])  # type: ignore[arg-type]
     return [name for entry in defaults if not isinstance(entry, str) for name in entry if "@" not in name]
 
 

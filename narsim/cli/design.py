@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from narsim.cli.parts import TiebreakSettings
+from narsim.cli.parts import TiebreakSettings, listed
 from narsim.data.source import expand
 from narsim.encoders.adapter import shipped_adapter
 from narsim.encoders.settings import ModelSpec
@@ -27,7 +27,7 @@ class EncoderSettings:
 
     def specs(self) -> list[ModelSpec]:
         """The revision, prefix and adapter belong to the first encoder."""
-        first, *others = [self.name] if isinstance(self.name, str) else self.name or [""]
+        first, *others = listed(self.name) or [""]
         adapter = (
             shipped_adapter(first) if self.adapter == "auto" else self.adapter and str(expand(self.adapter))
         )
@@ -52,16 +52,16 @@ class Designing:
 
     def design(self) -> Design:
         """This finds each model's revision, so it downloads any that is missing."""
-        listed = list(self._features())
-        if not listed:
+        made = list(self._features())
+        if not made:
             raise NarSimError("No feature is left to train on.")
         if taken := {name for mode in MODES for name in margin_names(mode)} & self.features.keys():
             raise NarSimError(f"The name {taken.pop()} is kept for the judge's margins.")
         tiebreak = Checkpoint().with_tiebreak(self.tiebreak.enabled, self.tiebreak.epsilon).tiebreak
         cross_encoder = self.cross_encoder.pinned() if tiebreak.enabled else self.cross_encoder
         return Design(
-            {name: with_models(feature, ModelSpec.pinned) for name, feature, _ in listed},
-            {name: prior for name, _, prior in listed},
+            {name: with_models(feature, ModelSpec.pinned) for name, feature, _ in made},
+            {name: prior for name, _, prior in made},
             self.ranker,
             self.trainer,
             self.seed,

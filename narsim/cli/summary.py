@@ -1,9 +1,12 @@
 """What training prints when it is done."""
 
+import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from narsim.cli.parts import Judging
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.ranker import Ranker
 from narsim.training.metrics import describe
@@ -37,6 +40,19 @@ def ranking(results: Sequence[tuple[dict[str, Any], str, Path]]) -> str:
     for place, (metrics, label, folder) in enumerate(results, 1):
         lines.append(f"{place:3}  {describe(metrics) if metrics else 'too few triples'}  {label}  {folder}")
     return "\n".join(lines)
+
+
+def predict_command(settings: Judging, folder: Path) -> str:
+    command = ["python", "predict.py"] if Path(sys.argv[0]).name == "train.py" else ["narsim", "predict"]
+    command += [f"checkpoint={folder.absolute()}", "input=test", "output=submission.zip"]
+    if settings.cache.dir:
+        command.append(f"cache.dir={settings.cache.dir}")
+    if settings.cascade.enabled:
+        judge = settings.judge
+        is_local = judge.backend == "transformers"
+        command.append("judge.backend=transformers" if is_local else f"judge.base_url={judge.endpoint}")
+        command += [f"judge.model={judge.model}", f"judge.mode={judge.mode}", "cascade.enabled=true"]
+    return f"Saved to {folder}. Predict with:\n  {shlex.join(command)}"
 
 
 def _weights(ranker: Ranker) -> str:

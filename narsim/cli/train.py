@@ -1,8 +1,5 @@
 """`narsim train`"""
 
-import hashlib
-import shlex
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
@@ -11,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from narsim.cli.design import Designing
-from narsim.cli.parts import Judging, find_triples, refuse_shipped, reporting_usage
-from narsim.cli.summary import ranking, summary
-from narsim.data.official import DataUnavailable
+from narsim.cli.parts import Judging, refuse_shipped, reporting_usage
+from narsim.cli.summary import predict_command, ranking, summary
+from narsim.cli.training_data import DataSettings, TrainingData
 from narsim.data.outputs import check_writable
 from narsim.data.source import expand
 from narsim.data.triple import Triple
+from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
 from narsim.judge.judge import Estimate, Judge
 from narsim.model.catalogue import remember_latest
@@ -26,13 +24,6 @@ from narsim.model.storage import MANIFEST, save_checkpoint
 from narsim.progress import log
 from narsim.training.loggers import LoggerSettings, log_results, log_stories, run_logger
 from narsim.training.metrics import summarise_verdicts
-
-
-@dataclass(frozen=True)
-class DataSettings:
-    train: str | list[str] | None
-    val: str | None
-    skip_bad: bool
 
 
 @dataclass(frozen=True)
@@ -48,7 +39,7 @@ def run(settings: Settings) -> None:
     folder = _output_folder(settings)
     if checkpoint := _Session().train(settings, folder):
         print(summary(checkpoint))
-        print(_closing(settings, folder))
+        print(predict_command(settings, folder))
 
 
 def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
@@ -63,23 +54,23 @@ def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
         *_, folder, settings = results[0]
         remember_latest(folder)
         print(ranking([result[:3] for result in results]))
-        print(_closing(settings, folder))
+        print(predict_command(settings, folder))
 
 
 class _Session:
     """Runs that share their data and features."""
 
     def __init__(self) -> None:
-        self._sets: dict[str, Any] = {}
+        self._sets: dict[str, TrainingData] = {}
 
     def train(self, settings: Settings, folder: Path, label: str = "") -> Checkpoint | None:
         if settings.checkpoint == "none":
             raise NarSimError("This experiment has nothing to train. Use it with `narsim predict`.")
         if settings.resume and not expand(settings.resume).is_file():
             raise NarSimError(f"resume={settings.resume}: there is no such file.")
-        key = repr((settings.data, settings.columns, settings.cache, settings.compute))
+        key = repr((settings.data, settings.columns, settings.cache, settings.compute, settings.runtime))
         if key not in self._sets:
-            self._sets[key] = _Data(settings)
+            self._sets[key] = TrainingData(settings.data, settings)
         data = self._sets[key]
         check_writable([folder / MANIFEST], [])
         judge = None
@@ -89,8 +80,8 @@ class _Session:
             print(judge.estimate(data.train) if judge else Estimate())
             return None
 
-        design, training_set = settings.design(), data.training_set()
-        training_set.table(design)
+        design, training_set = settings.design(), data.training_set
+        training_set.table(design)  # the slow part, before a log is opened
         with reporting_usage(judge), run_logger(settings.logger, folder, label, _public(settings)) as logger:
             resume = expand(settings.resume) if settings.resume else None
             fitted = training_set.fit(design, judge, logger, resume, folder / "last.ckpt")
@@ -105,46 +96,7 @@ class _Session:
         return checkpoint
 
 
-class _Data:
-    """The triples, read and checked before anything heavy is imported."""
-
-    def __init__(self, settings: Settings) -> None:
-        data, self.settings, self._set = settings.data, settings, None
-        names = [data.train] if isinstance(data.train, str) else data.train or [_default_data()]
-        files = [settings.triples(name, labelled=True, skip_bad=data.skip_bad) for name in names]
-        self.train = [triple for file in files for triple in file]
-        self.val = list(settings.triples(data.val, labelled=True, skip_bad=data.skip_bad)) if data.val else []
-        self.record = {
-            "data": [Path(name).name for name in names],
-            "validation": data.val and Path(data.val).name,
-            "triples": len(self.train),
-            "skipped": sum(file.skipped for file in files),
-            "digest": hashlib.sha256(ascii([(*t.stories, t.label) for t in self.train]).encode()).hexdigest(),
-            "example": all(triple.extra.get("source") == _MODEL_WRITTEN for triple in self.train),
-        }
-        if self.record["example"]:
-            self.record["note"] = f"Trained on bundled example triples: {_MODEL_WRITTEN}."
-
-    def training_set(self) -> Any:
-        from narsim.training.fitting import TrainingSet
-
-        self._set = self._set or TrainingSet(self.train, self.settings.encoders())
-        return self._set
-
-
-_MODEL_WRITTEN = "model-written, model-labelled"
-
-
-def _default_data() -> str:
-    try:
-        find_triples("dev")
-    except DataUnavailable as error:
-        log.warning("%s\nTraining on the bundled example instead: 40 %s triples.", error, _MODEL_WRITTEN)
-        return "example"
-    return "dev"
-
-
-def _validate(checkpoint: Checkpoint, triples: list[Triple], encoders: Any) -> dict[str, Any]:
+def _validate(checkpoint: Checkpoint, triples: list[Triple], encoders: Encoders) -> dict[str, Any]:
     if seen := sum(map(checkpoint.has_seen, triples)):
         log.warning("%d triples of data.val are also in the training data, so its score is too high.", seen)
     verdicts = NarSim(checkpoint, encoders).predict(triples)
@@ -171,19 +123,3 @@ def _public(settings: Settings) -> dict[str, Any]:
         public["cascade"] = config["cascade"]
         public["judge"] = config["judge"] | {"base_url": settings.judge.endpoint}
     return public
-
-
-def _closing(settings: Settings, folder: Path) -> str:
-    command = ["python", "predict.py"] if Path(sys.argv[0]).name == "train.py" else ["narsim", "predict"]
-    command += [f"checkpoint={folder}", "input=test", "output=submission.zip"]
-    if settings.cache.dir:
-        command.append(f"cache.dir={settings.cache.dir}")
-    if settings.cascade.enabled:
-        judge = settings.judge
-        where = (
-            "judge.backend=transformers"
-            if judge.backend == "transformers"
-            else f"judge.base_url={judge.endpoint}"
-        )
-        command += ["cascade.enabled=true", where, f"judge.model={judge.model}", f"judge.mode={judge.mode}"]
-    return f"Saved to {folder}. Predict with:\n  {shlex.join(command)}"

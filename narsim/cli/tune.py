@@ -4,7 +4,7 @@ import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from narsim.cli.parts import Encoding, find_triples, refuse_shipped
+from narsim.cli.parts import Encoding, find_triples, listed, refuse_shipped
 from narsim.data.bundled import GROUPS
 from narsim.data.groups import read_groups
 from narsim.data.outputs import check_writable
@@ -42,7 +42,7 @@ class Settings(Encoding):
 
 def run(settings: Settings) -> None:
     data, output = settings.data, expand(settings.output)
-    names = [data.train] if isinstance(data.train, str) else data.train
+    names = listed(data.train)
     paths = [GROUPS if name == "groups" and not Path(name).exists() else find_triples(name) for name in names]
     refuse_shipped(output)
     check_writable([output], paths)

@@ -47,7 +47,7 @@ def read(network: Network, texts: Sequence[Text]) -> Iterator[tuple[Text, Arrays
             yield text, _combine(len(text), done.pop(text))
 
 
-def _combine(count: int, chunks: list[tuple[np.ndarray, ...]]) -> Arrays:
+def _combine(count: int, chunks: Sequence[tuple[np.ndarray, ...]]) -> Arrays:
     pooled, owners, sums, lengths = zip(*chunks, strict=True)
     totals, tokens = np.zeros((count, sums[0].shape[1])), np.zeros(count, dtype=np.int32)
     np.add.at(totals, np.concatenate(owners), np.concatenate(sums))

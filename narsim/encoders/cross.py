@@ -21,7 +21,7 @@ def score(network: Network, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Array
         first, second = (tokenizer.encode(story, add_special_tokens=False) for story in pair)
         shortened.append(len(first) + len(second) > room)
         shares = [max(room // 2, room - len(other)) for other in (second, first)]
-        joined = tokenizer.post_process(*map(_without_middle, (first, second), shares))
+        joined = tokenizer.post_process(_without_middle(first, shares[0]), _without_middle(second, shares[1]))
         sequences.append(Tokens(joined.ids, joined.type_ids))
     for position, (logits,) in network.run(sequences):
         yield pairs[position], {"score": logits.copy(), "shortened": np.array([shortened[position]])}

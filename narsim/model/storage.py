@@ -15,6 +15,7 @@ from narsim.data.outputs import atomic_file
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.registry import make_feature, models_of, with_models
+from narsim.judge.settings import margin_names
 from narsim.model.checkpoint import Checkpoint, Fusion, Tiebreak
 from narsim.model.ranker import Term
 from narsim.progress import log
@@ -121,6 +122,9 @@ def _assemble(manifest: _Manifest, folder: Path) -> Checkpoint:
         )
     if not features:
         raise NarSimError("it lists no features.")
+    fusion = manifest.fusion
+    if fusion and fusion.ranker.keys() != {*features, *margin_names(fusion.mode)}:
+        raise NarSimError("its vote weights do not match its features.")
     if manifest.lexicon_digest != lexicon_digest():
         log.warning("%s was trained with other word lists. Its scores may have shifted a little.", folder)
     return Checkpoint(

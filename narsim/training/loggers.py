@@ -33,7 +33,7 @@ def run_logger(settings: LoggerSettings, folder: Path, name: str, config: dict[s
     import wandb
 
     folder.mkdir(parents=True, exist_ok=True)
-    mode = os.environ.get("WANDB_MODE") or ("online" if logged_in() else "offline")
+    mode: Any = os.environ.get("WANDB_MODE") or ("online" if logged_in() else "offline")
     quiet = wandb.Settings(silent=True, console="off", x_disable_meta=True, x_disable_stats=True)
     with wandb.init(  # no metadata: it holds the command line, and a URL there may hold a key
         project=settings.project,
@@ -66,7 +66,7 @@ def logged_in() -> bool:
 
 def log_results(logger: Any, metrics: Mapping[str, Any]) -> None:
     """The closing figures, as `cv/accuracy`, `val/auc` and so on."""
-    flat = {}
+    flat: dict[str, float] = {}
     for group, values in metrics.items():
         for key, value in values.items():
             ends = (

@@ -1,0 +1,61 @@
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from narsim.encoders.cache import Cache
+from narsim.errors import NarSimError
+
+
+def lengths(cache, items, producer="length"):
+    """The values, and the items that had to be computed."""
+    computed = []
+
+    def compute(missing):
+        computed.extend(missing)
+        yield {item: {"value": np.full(2000, len(item))} for item in missing}
+
+    found = cache.get_or_compute(producer, items, compute)
+    return [int(found[item]["value"][-1]) for item in items], computed
+
+
+def test_each_item_is_computed_once_for_each_producer(tmp_path):
+    assert lengths(Cache(tmp_path), ["a", "bb", "a"]) == ([1, 2, 1], ["a", "bb"])
+    assert lengths(Cache(tmp_path), ["bb", "ccc"]) == ([2, 3], ["ccc"])
+    assert lengths(Cache(tmp_path), ["bb"], producer="other") == ([2], ["bb"])
+
+
+@pytest.mark.parametrize("value", ["zeroblob(length(value))", "substr(value, 1, 99)", "NULL", "'text'"])
+def test_a_damaged_entry_is_computed_again(tmp_path, value):
+    cache = Cache(tmp_path)
+    lengths(cache, ["a", "bb"])
+    with closing(sqlite3.connect(cache.path)) as database, database:
+        database.execute(f"UPDATE entries SET value = {value} WHERE rowid = 2")
+    assert lengths(cache, ["a", "bb"]) == ([1, 2], ["bb"])
+    assert lengths(cache, ["a", "bb"]) == ([1, 2], [])
+
+
+@pytest.mark.parametrize("keep", [0, 50, 5000, 20000])
+def test_a_damaged_file_is_replaced(tmp_path, keep):
+    cache, items = Cache(tmp_path), ["x" * size for size in range(1, 9)]
+    lengths(cache, items)
+    content = cache.path.read_bytes()
+    cache.path.write_bytes(content[:keep] + b"\xff" * (len(content) - keep))
+    assert lengths(cache, items)[0] == list(range(1, 9))
+
+
+def test_results_before_an_interruption_are_kept(tmp_path):
+    def interrupted(missing):
+        yield {"a": {"value": np.array([1])}}
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Cache(tmp_path).get_or_compute("length", ["a", "bb"], interrupted)
+    assert lengths(Cache(tmp_path), ["a", "bb"]) == ([1, 2], ["bb"])
+
+
+def test_an_unusable_folder_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(NarSimError, match=r"Cannot use the cache .*file"):
+        lengths(Cache(tmp_path / "file"), ["a"])
