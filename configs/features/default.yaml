@@ -5,5 +5,6 @@ emotion: {kind: component, component: emotion, prior: 0}
 outcome: {kind: component, component: outcome, prior: 0}
 cross_encoder: {kind: cross_encoder, prior: 0}
 story: {kind: story, prior: 1}
-sentences: {kind: sentences, prior: 1}
+alignment: {kind: alignment, prior: 1}
+sentences: {kind: sentences, encoder: {adapter: null}, prior: 1}  # untuned, it is the more independent view
 length: {kind: length, prior: 1}

@@ -1,3 +1,3 @@
 story: {kind: story, prior: 1}
-sentences: {kind: sentences, pooled: true, prior: 1}
+alignment: {kind: alignment, prior: 1}
 length: {kind: length, prior: 1}

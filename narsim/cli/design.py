@@ -69,7 +69,7 @@ class Designing:
         )
 
     def _features(self) -> Iterator[tuple[str, Feature, float]]:
-        """A feature without an encoder of its own is made once for each of `encoder.name`."""
+        """A feature that names no encoder of its own is made once for each of `encoder.name`."""
         first, *others = self.encoder.specs()
         for name, given in self.features.items():
             if given is None:
@@ -81,13 +81,11 @@ class Designing:
             takes = {field.name for field in fields(feature_class(entry.kind))}
             if "cross_encoder" in takes:
                 settings = {"cross_encoder": asdict(self.cross_encoder)} | settings
-            if "encoder" not in takes or "encoder" in settings:
+            own = settings.get("encoder", {})
+            if "encoder" not in takes or not isinstance(own, dict) or "name" in own:
                 yield name, make_feature(entry.kind, settings, where), entry.prior
                 continue
             for spec in (first, *others):
                 suffix = "" if spec is first else f"@{Path(spec.name).name}"
-                yield (
-                    name + suffix,
-                    make_feature(entry.kind, settings | {"encoder": asdict(spec)}, where),
-                    entry.prior,
-                )
+                feature = make_feature(entry.kind, settings | {"encoder": asdict(spec) | own}, where)
+                yield name + suffix, feature, entry.prior

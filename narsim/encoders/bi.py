@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from tokenizers import Tokenizer
 
 from narsim.encoders.cache import Arrays
@@ -12,6 +14,7 @@ from narsim.encoders.chunking import Chunk, pack
 from narsim.encoders.network import Layout, Network, Tokens
 
 Text = tuple[str, ...]  # a text's sentences
+TOKEN_DIMENSIONS = 256  # of a token's state that are kept; more match no better, and fill the cache
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Reading:
     vector: np.ndarray  # the mean of the chunks' pooled vectors, normalised
     sentences: np.ndarray  # each sentence's mean token state, in the context of its chunk
     lengths: np.ndarray  # each sentence's tokens
+    tokens: np.ndarray  # the distinct token ids
+    token_states: np.ndarray  # the direction of each one's mean state, as int8
 
 
 def chunk_text(text: Text, tokenizer: Tokenizer, layout: Layout) -> list[Chunk]:
@@ -40,21 +45,39 @@ def read(network: Network, texts: Sequence[Text]) -> Iterator[tuple[Text, Arrays
     sequences = [Tokens(layout.before + chunk.tokens + layout.after) for _, chunk in chunks]
     for position, (pooled, states) in network.run(sequences):
         text, chunk = chunks[position]
-        owners, starts, lengths = np.unique(chunk.owners, return_index=True, return_counts=True)
-        sums = np.add.reduceat(states[len(layout.before) :][: len(chunk.tokens)], starts)
-        done[text].append((pooled, owners, sums, lengths))
+        states = states[len(layout.before) :][: len(chunk.tokens)]
+        by_sentence = _Sums.of(chunk.owners, states)
+        done[text].append((pooled.copy(), by_sentence, _Sums.of(chunk.tokens, states[:, :TOKEN_DIMENSIONS])))
         if len(done[text]) == expected[text]:
-            yield text, _combine(len(text), done.pop(text))
+            yield text, _combine(*zip(*done.pop(text), strict=True))
 
 
-def _combine(count: int, chunks: Sequence[tuple[np.ndarray, ...]]) -> Arrays:
-    pooled, owners, sums, lengths = zip(*chunks, strict=True)
-    totals, tokens = np.zeros((count, sums[0].shape[1])), np.zeros(count, dtype=np.int32)
-    np.add.at(totals, np.concatenate(owners), np.concatenate(sums))
-    np.add.at(tokens, np.concatenate(owners), np.concatenate(lengths))
-    vector = np.mean(pooled, axis=0)
+class _Sums(NamedTuple):
+    """Token states added up by a key, such as their sentence."""
+
+    keys: np.ndarray
+    totals: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, keys: ArrayLike, rows: np.ndarray, counts: np.ndarray | None = None) -> "_Sums":
+        order = np.argsort(keys, kind="stable")
+        distinct, starts = np.unique(np.asarray(keys)[order], return_index=True)
+        counts = np.ones(len(rows), dtype=np.int32) if counts is None else counts
+        return cls(distinct, np.add.reduceat(rows[order], starts), np.add.reduceat(counts[order], starts))
+
+    @classmethod
+    def merged(cls, parts: Sequence["_Sums"]) -> "_Sums":
+        return cls.of(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _combine(pooled: Sequence[np.ndarray], by_sentence: Sequence[_Sums], by_token: Sequence[_Sums]) -> Arrays:
+    vector, sentences, tokens = np.mean(pooled, axis=0), _Sums.merged(by_sentence), _Sums.merged(by_token)
+    largest = np.maximum(np.abs(tokens.totals).max(axis=1, keepdims=True), 1e-12)
     return {
         "vector": (vector / max(np.linalg.norm(vector), 1e-12)).astype(np.float16),
-        "sentences": (totals / tokens[:, None]).astype(np.float16),
-        "lengths": tokens,
+        "sentences": (sentences.totals / sentences.counts[:, None]).astype(np.float16),
+        "lengths": sentences.counts.astype(np.int32),
+        "tokens": tokens.keys.astype(np.int32),
+        "token_states": np.round(127 * tokens.totals / largest).astype(np.int8),
     }

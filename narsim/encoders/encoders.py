@@ -30,7 +30,7 @@ class Encoders:
     def read(self, spec: ModelSpec, texts: Iterable[Text]) -> dict[Text, Reading]:
         found = self._cached("bi", spec, texts, bi.read, "Encoding")
         return {
-            text: Reading(arrays["vector"].astype("f4"), arrays["sentences"].astype("f4"), arrays["lengths"])
+            text: Reading(**arrays | {name: arrays[name].astype("f4") for name in ("vector", "sentences")})
             for text, arrays in found.items()
         }
 

@@ -6,20 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from narsim.encoders.bi import Reading
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
-from narsim.encoders.settings import ModelSpec
-from narsim.features.base import Feature, Material, State, stories_of
-from narsim.text.masking import Masked, mask, unmasked
+from narsim.features.base import Material, State, stories_of
+from narsim.features.encoder import EncoderFeature
 
 
 @dataclass(frozen=True)
-class VectorFeature(Feature):
+class VectorFeature(EncoderFeature):
     """A story's view is a few unit rows. Its vector is their mean, once each is centred."""
 
-    encoder: ModelSpec
-    masked: bool = True
     centred: bool = True
 
     @abstractmethod
@@ -42,15 +38,6 @@ class VectorFeature(Feature):
     def similarities(self, pairs: Sequence[Pair], material: Material, state: State) -> np.ndarray:
         vectors = {story: self.vector(material[story], state) for story in stories_of(pairs)}
         return np.array([vectors[anchor] @ vectors[candidate] for anchor, candidate in pairs])
-
-    def text(self, story: str) -> Masked:
-        return mask(story) if self.masked else unmasked(story)
-
-    def readings(self, stories: Sequence[str], encoders: Encoders) -> list[Reading]:
-        """The pass over each whole story, which all features with this encoder and masking share."""
-        texts = [self.text(story).sentences for story in stories]
-        found = encoders.read(self.encoder, texts)
-        return [found[text] for text in texts]
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

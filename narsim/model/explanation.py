@@ -7,7 +7,8 @@ import numpy as np
 
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
-from narsim.features.vector import VectorFeature, unit
+from narsim.features.encoder import EncoderFeature
+from narsim.features.vector import unit
 from narsim.model.checkpoint import Checkpoint
 from narsim.text.masking import mask
 from narsim.text.sentences import split_sentences
@@ -80,10 +81,10 @@ def _sentence_vectors(
     stories: list[str], checkpoint: Checkpoint, encoders: Encoders
 ) -> dict[str, np.ndarray]:
     """From the story pass of the weightiest encoder, which prediction has usually cached."""
-    names = [name for name, feature in checkpoint.features.items() if isinstance(feature, VectorFeature)]
+    names = [name for name, feature in checkpoint.features.items() if isinstance(feature, EncoderFeature)]
     if not names:
         return {}
     feature = checkpoint.features[max(names, key=lambda name: checkpoint.ranker[name].weight)]
-    assert isinstance(feature, VectorFeature)
+    assert isinstance(feature, EncoderFeature)
     readings = replace(feature, masked=True).readings(stories, encoders)
     return {story: unit(reading.sentences) for story, reading in zip(stories, readings, strict=True)}

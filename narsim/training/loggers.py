@@ -39,7 +39,7 @@ def run_logger(settings: LoggerSettings, folder: Path, name: str, config: dict[s
         project=settings.project,
         entity=settings.entity,
         name=name or None,
-        dir=folder,
+        dir=folder.absolute(),  # its service process has another working folder
         config=config,
         mode=mode,
         settings=quiet,

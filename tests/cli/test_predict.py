@@ -74,4 +74,5 @@ def test_a_cached_run_from_standard_input_needs_no_model_and_no_network(narsim, 
     done = subprocess.run(command, input=few.read_text(), capture_output=True, text=True, check=True)
     assert done.stdout == expected
     assert all(isinstance(json.loads(line)["text_a_is_closer"], bool) for line in expected.splitlines())
-    assert not any(name in done.stderr for name in ("torch", "onnxruntime", "spacy", "huggingface_hub"))
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert imported & {"numpy", "torch", "onnxruntime", "spacy", "huggingface_hub"} == {"numpy"}

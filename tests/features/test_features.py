@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from narsim.data.triple import Triple
+from narsim.encoders.bi import Reading
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
+from narsim.features.alignment import Alignment
 from narsim.features.base import pairs_of
 from narsim.features.component import NarrativeComponent
 from narsim.features.length import Length
@@ -51,3 +53,15 @@ def test_a_wrong_kind_or_setting_gets_the_nearest_name():
         make_feature("lenght", {}, "features.x")
     with pytest.raises(NarSimError, match=r"Did you mean features\.x\.longest"):
         make_feature("length", {"longst": 3}, "features.x")
+
+
+def test_alignment_worked_by_hand():
+    def reading(tokens, states):
+        return Reading(None, None, None, np.array(tokens), np.array(states, dtype=np.int8))
+
+    material = {"x": reading([0, 7], [[9, 0], [0, 9]]), "y": reading([0], [[4, 3]])}
+    state = {"mean": np.zeros(2), "rarity": np.array([1.0, 3.0])}
+    (found,) = Alignment(ENCODER).similarities([("x", "y")], material, state)
+    assert found == pytest.approx(((0.8 + 3 * 0.6) / 4 + 0.8) / 2)
+    rarity = Alignment(ENCODER).fit([("x", "y")], material)["rarity"]
+    assert rarity[[0, 7, -1]] == pytest.approx(np.log([4 / 3, 2, 4]), abs=1e-3)

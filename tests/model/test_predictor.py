@@ -81,7 +81,7 @@ def test_typography_changes_nothing(model):
 def test_embeddings_carry_the_rankers_vector_features(model, example):
     anchor, a, b = model.embed(example[0].stories)
     verdict, ranker = model.predict(example[:1])[0], model.checkpoint.ranker
-    names = [name for name in ranker if name not in ("length", "cross_encoder")]
+    names = [name for name in ranker if name not in ("length", "cross_encoder", "alignment")]
     expected = sum(verdict.contributions[name] for name in names) / sum(ranker[name].slope for name in names)
     assert anchor @ (a - b) == pytest.approx(expected, abs=1e-5)
 

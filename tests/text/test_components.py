@@ -11,7 +11,7 @@ STORY = [
     "Bandits attack.",
     "She fears them.",
     "She escapes.",
-    "The mill stands empty for a long time.",
+    "The mill stands empty for many winters.",
     "Finally she comes home to the village.",
 ]
 
