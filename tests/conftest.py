@@ -77,8 +77,9 @@ def encoders(home):
 
 @pytest.fixture(scope="session")
 def small(home, tmp_path_factory):
-    """The folder of a checkpoint with the default features, trained with MiniLM on the example."""
+    """The folder of a checkpoint with the default features, trained with MiniLM alone on the example."""
     folder = tmp_path_factory.mktemp("small")
     held = ["ranker.l2=100", "features.outcome.prior=1"]  # MiniLM is below chance on these triples
+    held += ["features.sentences.encoder=null", "features.sentences.pooled=false"]
     main(["train", "data.train=example", f"encoder.name={MINILM}", f"output={folder}", *held])
     return folder

@@ -6,5 +6,5 @@ outcome: {kind: component, component: outcome, prior: 0}
 cross_encoder: {kind: cross_encoder, prior: 0}
 story: {kind: story, prior: 1}
 alignment: {kind: alignment, prior: 1}
-sentences: {kind: sentences, encoder: {adapter: null}, prior: 1}  # untuned, it is the more independent view
+sentences: {kind: sentences, pooled: true, encoder: {name: intfloat/e5-small-v2}, prior: 1}  # a second opinion
 length: {kind: length, prior: 1}

@@ -81,7 +81,7 @@ class Designing:
             takes = {field.name for field in fields(feature_class(entry.kind))}
             if "cross_encoder" in takes:
                 settings = {"cross_encoder": asdict(self.cross_encoder)} | settings
-            own = settings.get("encoder", {})
+            own = settings.get("encoder") or {}
             if "encoder" not in takes or not isinstance(own, dict) or "name" in own:
                 yield name, make_feature(entry.kind, settings, where), entry.prior
                 continue
