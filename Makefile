@@ -23,7 +23,8 @@ lint: $(INSTALLED)
 checkpoints: $(INSTALLED)
 	set -e; for name in default duluth fast; do \
 	  rm -rf outputs/shipped/$$name; \
-	  $(BIN)/python train.py experiment=$$name data.train=dev data.val=validation output=outputs/shipped/$$name; \
+	  if [ $$name = duluth ]; then data=dev; else data='[sample,dev]'; fi; \
+	  $(BIN)/python train.py experiment=$$name "data.train=$$data" data.val=validation output=outputs/shipped/$$name; \
 	  rm -rf checkpoints/$$name; mkdir checkpoints/$$name; \
 	  cp outputs/shipped/$$name/checkpoint.json outputs/shipped/$$name/*.safetensors checkpoints/$$name; \
 	done

@@ -1,7 +1,7 @@
 """The one door to the models. Each text is encoded once, and a model loads only on a cache miss."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +26,12 @@ class Encoders:
         self.shortened = 0  # pairs that did not fit a cross-encoder's window
         self.network = cache(self._load)
         self._identity = cache(ModelSpec.identity)
+        self._last_read = lru_cache(maxsize=1)(self._read)  # one feature after another asks for the same
 
     def read(self, spec: ModelSpec, texts: Iterable[Text]) -> dict[Text, Reading]:
+        return self._last_read(spec, tuple(texts))
+
+    def _read(self, spec: ModelSpec, texts: tuple[Text, ...]) -> dict[Text, Reading]:
         found = self._cached("bi", spec, texts, bi.read, "Encoding")
         return {
             text: Reading(**arrays | {name: arrays[name].astype("f4") for name in ("vector", "sentences")})

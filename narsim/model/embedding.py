@@ -15,8 +15,8 @@ _MOST_DIMENSIONS = 8192  # Track B's limit
 def embed(stories: Sequence[str], checkpoint: Checkpoint, encoders: Encoders) -> np.ndarray:
     """The features' unit vectors side by side, each scaled by the root of its slope.
 
-    The dot product of two is then the ranker's weighted sum of cosines. Length, the cross-encoder and
-    any feature with a negative weight have no such form and are left out.
+    The dot product of two is then the ranker's weighted sum of cosines. Length, the alignment, the
+    cross-encoder and any feature with a negative weight have no such form and are left out.
     """
     slopes = {name: term.slope for name, term in checkpoint.ranker.items() if term.weight > 0}
     blocks: list[np.ndarray] = []

@@ -1,7 +1,6 @@
 """The four narrative components of the Duluth paper, each a choice of sentences."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Literal
 
 from narsim.text.lexicon import hits, words
@@ -17,34 +16,24 @@ def select(component: Component, sentences: Sequence[str]) -> list[int]:
     A component is never empty: the outcome falls back on the last two sentences, the others on the story.
     """
     everything = list(range(len(sentences)))
-    counts = [_counts(sentence) for sentence in sentences]
     match component:
         case "theme":
-            return _most_intense(counts)
+            return _most_intense(sentences)
         case "plot":
-            return [i for i in everything if counts[i]["event"]] or everything
+            return [i for i in everything if hits("event", sentences[i])] or everything
         case "emotion":
-            return [i for i in everything if counts[i]["emotion"]] or everything
+            return [i for i in everything if hits("emotion", sentences[i])] or everything
         case "outcome":
             ending = everything[-ENDING:]
-            return [i for i in ending if counts[i]["event"] or counts[i]["outcome"]] or ending
+            return [
+                i for i in ending if hits("event", sentences[i]) or hits("outcome", sentences[i])
+            ] or ending
 
 
-def _most_intense(counts: list[dict[str, int]]) -> list[int]:
+def _most_intense(sentences: Sequence[str]) -> list[int]:
     """The run of sentences with the most listed words per word; of equals, the first."""
-
-    def intensity(start: int) -> float:
-        window = counts[start : start + THEME_WINDOW]
-        listed = sum(count["event"] + count["emotion"] + count["outcome"] for count in window)
-        return listed / max(1, sum(count["words"] for count in window))
-
-    start = max(range(max(1, len(counts) - THEME_WINDOW + 1)), key=intensity)
-    if intensity(start) == 0:
-        return list(range(len(counts)))
-    return list(range(start, min(len(counts), start + THEME_WINDOW)))
-
-
-@lru_cache(maxsize=8192)
-def _counts(sentence: str) -> dict[str, int]:
-    listed = {name: hits(name, sentence) for name in ("event", "emotion", "outcome")}
-    return listed | {"words": len(words(sentence))}
+    listed = [sum(hits(name, sentence) for name in ("event", "emotion", "outcome")) for sentence in sentences]
+    sizes, positions = [len(words(sentence)) for sentence in sentences], list(range(len(sentences)))
+    windows = [slice(start, start + THEME_WINDOW) for start in positions[: 1 - THEME_WINDOW] or [0]]
+    best = max(windows, key=lambda window: sum(listed[window]) / max(1, sum(sizes[window])))
+    return positions[best] if any(listed) else positions

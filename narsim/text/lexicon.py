@@ -22,11 +22,17 @@ def words(text: str) -> list[str]:
 
 def hits(name: str, sentence: str) -> int:
     """How many words or phrases of a list start in the sentence."""
-    listed, tokens = word_list(name), words(sentence)
+    listed, starters, tokens = word_list(name), _first_words(name), words(sentence)
     return sum(
         any(" ".join(tokens[start : start + size]) in listed for size in range(1, _LONGEST_PHRASE + 1))
-        for start in range(len(tokens))
+        for start, token in enumerate(tokens)
+        if token in starters
     )
+
+
+@cache
+def _first_words(name: str) -> frozenset[str]:
+    return frozenset(form.split()[0] for form in word_list(name))
 
 
 @cache

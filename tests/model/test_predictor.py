@@ -27,10 +27,10 @@ def test_shipped_checkpoints_see_a_retelling(name):
     assert swapped.score == -verdict.score
 
 
-def test_the_default_keeps_the_papers_features_and_is_trained_on_dev():
+def test_the_default_keeps_the_papers_features_and_is_trained_on_official_data():
     checkpoint = NarSim.load().checkpoint
     assert {"theme", "plot", "emotion", "outcome", "cross_encoder"} <= checkpoint.ranker.keys()
-    assert (checkpoint.training["data"], checkpoint.training["example"]) == (["dev"], False)
+    assert (checkpoint.training["data"], checkpoint.training["example"]) == (["sample", "dev"], False)
 
 
 stories = st.lists(st.sampled_from(["Ann", "dies.", "wins", "a war", "!", "\x07"]), max_size=8).map(
