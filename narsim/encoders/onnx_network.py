@@ -65,7 +65,7 @@ class OnnxNetwork(Network):
         return self.session.run(None, {entry.name: batch[entry.name] for entry in self.session.get_inputs()})
 
     def forward(self, inputs: list[dict[str, np.ndarray]]) -> Iterator[list[np.ndarray]]:
-        """One batch a core, so that no core waits for another. A handful, as in `compare`, share the cores."""
+        """One batch a core, so that none waits for another. A handful, as in `compare`, share the cores."""
         workers = len(inputs) if self.threads < len(inputs) <= 1.5 * self.threads else self.threads
         with ThreadPoolExecutor(workers) as pool:
             running: deque[Future[list[np.ndarray]]] = deque()
