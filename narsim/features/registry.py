@@ -36,7 +36,7 @@ def with_models(feature: Feature, change: Callable[[ModelSpec], Any]) -> Feature
     return replace(feature, **{name: change(spec) for name, spec in models_of(feature).items()})
 
 
-def _descendants(cls: type) -> Iterator[type[Feature]]:
+def _descendants(cls: Any) -> Iterator[type[Feature]]:
     for child in cls.__subclasses__():
         yield child
         yield from _descendants(child)

@@ -34,6 +34,6 @@ def _most_intense(sentences: Sequence[str]) -> list[int]:
     """The run of sentences with the most listed words per word; of equals, the first."""
     listed = [sum(hits(name, sentence) for name in ("event", "emotion", "outcome")) for sentence in sentences]
     sizes, positions = [len(words(sentence)) for sentence in sentences], list(range(len(sentences)))
-    windows = [slice(start, start + THEME_WINDOW) for start in positions[: 1 - THEME_WINDOW] or [0]]
-    best = max(windows, key=lambda window: sum(listed[window]) / max(1, sum(sizes[window])))
-    return positions[best] if any(listed) else positions
+    windows = [positions[start : start + THEME_WINDOW] for start in positions[: 1 - THEME_WINDOW] or [0]]
+    best = max(windows, key=lambda run: sum(listed[i] for i in run) / max(1, sum(sizes[i] for i in run)))
+    return best if any(listed) else positions
