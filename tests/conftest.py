@@ -79,7 +79,7 @@ def encoders(home):
 def small(home, tmp_path_factory):
     """The folder of a checkpoint with the default features, trained with MiniLM alone on the example."""
     folder = tmp_path_factory.mktemp("small")
-    held = ["ranker.l2=100", "features.outcome.prior=1"]  # MiniLM is below chance on these triples
+    held = ["ranker.l2=100", "features.outcome.prior=1"]  # so that several features keep a weight
     held += ["features.sentences.encoder=null", "features.sentences.pooled=false"]
     main(["train", "data.train=example", f"encoder.name={MINILM}", f"output={folder}", *held])
     return folder

@@ -1,5 +1,6 @@
 """Story groups, on which an encoder is tuned: stories of one arc belong together, and arcs apart."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from narsim.data.cleaning import clean_story
 from narsim.data.columns import Columns
 from narsim.data.formats import file_rows
 from narsim.data.readers import TripleFile
-from narsim.data.source import Row, Source
+from narsim.data.source import BLOCK, Row, Source
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
 
@@ -35,9 +36,14 @@ def read_groups(
         if not files:
             raise NarSimError(f"{path}: the folder has no .jsonl file")
         return [group for file in files for group in read_groups(file, columns, skip_bad)]
-    if Path(path).is_file() and b'"arcs"' in (source := Source.open(path)).head:
+    if Path(path).is_file() and _has_arcs(source := Source.open(path)):
         return list(_GroupFile(source, skip_bad))
     return [_as_group(t) for t in TripleFile(path, labelled=True, columns=columns, skip_bad=skip_bad)]
+
+
+def _has_arcs(source: Source) -> bool:
+    with source.text() as file:
+        return re.search(r'[{,]\s*"arcs"\s*:', file.read(BLOCK)) is not None
 
 
 def _as_group(triple: Triple) -> Group:

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from narsim.batches import Item, batched
-from narsim.data.cleaning import clean_story
-from narsim.data.readers import as_triple
+from narsim.data.cleaning import clean_story, is_english
+from narsim.data.readers import TripleFile, as_triple
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.runtime import Runtime
@@ -32,12 +32,14 @@ from narsim.paths import cache_folder
 from narsim.progress import log
 
 Margins = dict[str, float]
+Triples = Iterable[Any] | Path
 
 
 class NarSim:
     """Says which of two stories is narratively closer to an anchor.
 
     A triple is an (anchor, a, b) sequence, a `Triple`, or a mapping with the task's column names.
+    A file's path can stand for its triples.
     """
 
     def __init__(
@@ -82,11 +84,14 @@ class NarSim:
     def compare(self, anchor: str, a: str, b: str) -> Verdict:
         return self.predict([(anchor, a, b)])[0]
 
-    def predict(self, triples: Iterable[Any]) -> list[Verdict]:
+    def predict(self, triples: Triples) -> list[Verdict]:
         """One verdict for each triple, in order. All are checked before any is scored."""
-        return [verdict for _, verdict in self.stream(list(_checked(triples)))]
+        rows = list(_checked(triples))
+        if not all(is_english(story) for row in rows if not row.origin for story in row.stories):
+            log.warning("A story is evidently not English. narsim is built for English alone.")
+        return [verdict for _, verdict in self.stream(rows)]
 
-    def stream(self, triples: Iterable[Any]) -> Iterator[tuple[Triple, Verdict]]:
+    def stream(self, triples: Triples) -> Iterator[tuple[Triple, Verdict]]:
         """Each triple with its verdict, a batch at a time."""
         for batch in batched(_checked(triples), self.encoders.batch_size):
             margins = self.margins(batch)
@@ -120,12 +125,12 @@ class NarSim:
         index = corpus if isinstance(corpus, Index) else self.index(corpus)
         return search(index, checked, self.checkpoint, self.encoders)
 
-    def explain(self, triples: Iterable[Any]) -> list[Explanation]:
+    def explain(self, triples: Triples) -> list[Explanation]:
         """The sentences behind each component, and those that match between the stories."""
         parts = batched(_checked(triples), self.encoders.batch_size)
         return [one for batch in parts for one in explain(batch, self.checkpoint, self.encoders)]
 
-    def estimate(self, triples: Iterable[Any]) -> Estimate:
+    def estimate(self, triples: Triples) -> Estimate:
         """The judge's calls and tokens that predicting would take."""
         total = Estimate()
         for batch in batched(_checked(triples), self.encoders.batch_size):
@@ -175,8 +180,8 @@ class NarSim:
                 verdicts[i] = by_tiebreak(verdicts[i], float(margin))
 
 
-def _checked(rows: Iterable[Any]) -> Iterator[Triple]:
-    return _each("Triple", as_triple, rows)
+def _checked(rows: Triples) -> Iterator[Triple]:
+    return iter(TripleFile(rows)) if isinstance(rows, str | Path) else _each("Triple", as_triple, rows)
 
 
 def _each(noun: str, check: Callable[[Any], Item], rows: Iterable[Any]) -> Iterator[Item]:

@@ -107,3 +107,14 @@ def test_bad_input_is_named(model):
     with pytest.raises(NarSimError, match="list of stories"):
         model.embed("one story")
     assert model.predict([]) == []
+
+
+def test_a_file_stands_for_its_triples(model, few, example):
+    assert model.predict(few) == model.predict(str(few)) == model.predict(example[:4])
+
+
+def test_another_language_gets_a_warning(model, caplog):
+    model.compare("A king dies.", "A queen dies.", "It rains.")
+    assert "English" not in caplog.text
+    model.compare("A king dies.", "Король умирает, и его сын уходит из дома навсегда.", "It rains.")  # noqa: RUF001
+    assert "not English" in caplog.text

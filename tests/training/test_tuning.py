@@ -6,7 +6,7 @@ import torch
 
 from narsim import NarSim, NarSimError
 from narsim.data.bundled import BUNDLED, GROUPS
-from narsim.data.groups import read_groups
+from narsim.data.groups import Arc, read_groups
 from narsim.data.readers import TripleFile
 from narsim.encoders.adapter import save_adapter
 from narsim.encoders.encoders import Encoders
@@ -88,3 +88,10 @@ def test_a_bad_group_names_its_line(tmp_path):
     path = write_rows(tmp_path / "g.jsonl", [{"arcs": [{"stories": ["Fine."]}]}, {"arcs": [{"stories": []}]}])
     with pytest.raises(NarSimError, match=r'line 2: each arc needs "stories"'):
         read_groups(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_groups_are_read_however_they_were_saved(tmp_path, encoding):
+    path = tmp_path / "g.jsonl"
+    path.write_bytes('\r\n{"arcs": [{"theme": "Loss", "stories": ["Zoé leaves."]}]}\r\n'.encode(encoding))
+    assert read_groups(path) == [(Arc(("Zoé leaves.",), ("Loss.",)),)]
