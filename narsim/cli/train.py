@@ -37,17 +37,17 @@ class Settings(Judging, Designing):
 
 def run(settings: Settings) -> None:
     folder = _output_folder(settings)
-    if checkpoint := _Session().train(settings, folder):
+    if checkpoint := _Runs().train(settings, folder):
         print(summary(checkpoint))
         print(predict_command(settings, folder))
 
 
 def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
     """Each setting gets a numbered folder. `latest` becomes the best."""
-    root, session, results = _output_folder(runs[0][1]), _Session(), []
+    root, shared, results = _output_folder(runs[0][1]), _Runs(), []
     for number, (label, settings) in enumerate(runs):
         log.info("Run %d of %d: %s", number + 1, len(runs), label)
-        if checkpoint := session.train(settings, root / str(number), label):
+        if checkpoint := shared.train(settings, root / str(number), label):
             results.append((checkpoint.metrics.get("cv", {}), label, root / str(number), settings))
     if results:
         results.sort(key=lambda result: -result[0].get("auc", 0))
@@ -57,7 +57,7 @@ def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
         print(predict_command(settings, folder))
 
 
-class _Session:
+class _Runs:
     """Runs that share their data and features."""
 
     def __init__(self) -> None:
