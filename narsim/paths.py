@@ -8,14 +8,19 @@ from platformdirs import user_cache_path
 PACKAGE = Path(__file__).parent
 
 
+def expand(path: str | Path) -> Path:
+    """The path with `~` expanded. A name such as `~draft.csv`, which names no user, stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on such names)
+
+
 def user_cache() -> Path:
     """The home of downloaded data and converted models, and of the default `cache.dir`."""
-    return Path(os.environ.get("NARSIM_HOME") or user_cache_path("narsim")).expanduser()
+    return expand(os.environ.get("NARSIM_HOME") or user_cache_path("narsim"))
 
 
 def cache_folder(named: str | Path | None) -> Path:
     """The folder for vectors, scores and votes."""
-    return Path(named).expanduser() if named else user_cache() / "cache"
+    return expand(named) if named else user_cache() / "cache"
 
 
 def shipped(name: str) -> Path:

@@ -20,7 +20,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from narsim.errors import NarSimError
-from narsim.paths import shipped
+from narsim.paths import expand, shipped
 from narsim.validation import Built, build, unknown
 
 Config = dict[str, Any]
@@ -113,7 +113,7 @@ def _parse(value: str, is_text: bool) -> Any:
 
 
 def _exists(path: str) -> bool:
-    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 - Path raises on odd names
+    return bool(path) and os.path.exists(expand(path))  # noqa: PTH110 - Path raises on odd names
 
 
 def _set(config: Config, key: str, value: Any, groups: list[str]) -> None:

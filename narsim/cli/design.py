@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from narsim.cli.parts import TiebreakSettings, listed
-from narsim.data.source import expand
 from narsim.encoders.adapter import shipped_adapter
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
@@ -14,6 +13,7 @@ from narsim.features.base import Feature
 from narsim.features.registry import feature_class, make_feature, with_models
 from narsim.judge.settings import MODES, margin_names
 from narsim.model.checkpoint import Checkpoint
+from narsim.paths import expand
 from narsim.training.design import Design, NonNegative, RankerSettings, Seed, TrainerSettings
 from narsim.validation import build
 

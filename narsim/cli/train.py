@@ -12,7 +12,6 @@ from narsim.cli.parts import Judging, refuse_shipped, reporting_usage
 from narsim.cli.summary import predict_command, ranking, summary
 from narsim.cli.training_data import DataSettings, TrainingData
 from narsim.data.outputs import check_writable
-from narsim.data.source import expand
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
@@ -21,6 +20,7 @@ from narsim.model.catalogue import remember_latest
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.predictor import NarSim
 from narsim.model.storage import MANIFEST, save_checkpoint
+from narsim.paths import expand
 from narsim.progress import log
 from narsim.training.loggers import LoggerSettings, log_results, log_stories, run_logger
 from narsim.training.metrics import summarise_verdicts

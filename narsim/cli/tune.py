@@ -8,10 +8,10 @@ from narsim.cli.parts import Encoding, find_triples, listed, refuse_shipped
 from narsim.data.bundled import GROUPS
 from narsim.data.groups import read_groups
 from narsim.data.outputs import check_writable
-from narsim.data.source import expand
 from narsim.encoders.adapter import save_adapter
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
+from narsim.paths import expand
 from narsim.training.design import Seed
 from narsim.training.loggers import LoggerSettings, run_logger
 from narsim.training.tuning.settings import TuningSettings

@@ -13,8 +13,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from narsim.data.source import expand
 from narsim.errors import NarSimError
+from narsim.paths import expand
 
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 

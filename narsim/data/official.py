@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from narsim.data.atomic import atomic_file
-from narsim.data.source import expand, reading
+from narsim.data.source import reading
 from narsim.errors import NarSimError
-from narsim.paths import user_cache
+from narsim.paths import expand, user_cache
 from narsim.progress import log
 
 DEFAULT_URL = "https://raw.githubusercontent.com/narrative-similarity-task/narrative-similarity-dataset/HEAD"

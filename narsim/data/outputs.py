@@ -12,8 +12,9 @@ import numpy as np
 
 from narsim.data.atomic import atomic_file, check_writable
 from narsim.data.formats import TRACK_A, TRACK_B
-from narsim.data.source import expand, reading, unpacking
+from narsim.data.source import reading, unpacking
 from narsim.errors import NarSimError
+from narsim.paths import expand
 from narsim.progress import log
 
 __all__ = ["atomic_file", "check_writable", "submission", "vector_file", "write_jsonl"]

@@ -16,6 +16,7 @@ from typing import IO, Any, Self, TextIO
 
 from narsim.data import limits
 from narsim.errors import NarSimError
+from narsim.paths import expand
 from narsim.progress import log
 
 BLOCK = 1 << 20
@@ -39,11 +40,6 @@ class Row:
     names: tuple[str, ...] = ()
     values: Sequence[Any] = ()
     fault: str | None = None
-
-
-def expand(path: str | Path) -> Path:
-    """The path with `~` expanded. A name such as `~draft.csv`, which names no user, stays as it is."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on such names)
 
 
 @contextmanager

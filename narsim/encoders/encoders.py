@@ -80,12 +80,8 @@ class Encoders:
         run: Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]],
         activity: str,
     ) -> dict[Item, Arrays]:
-        def compute(missing: list[Item]) -> Iterator[dict[Item, Arrays]]:
-            return _groups(lambda todo: self._run(kind, spec, run, todo), missing, activity)
-
-        return self.cache.get_or_compute(
-            f"{kind} {self._identity(spec)} {self.compute.precision}", items, compute
-        )
+        producer = f"{kind} {self._identity(spec)} {self.compute.precision}"
+        return self.cached(producer, items, lambda missing: self._run(kind, spec, run, missing), activity)
 
     def _run(
         self,

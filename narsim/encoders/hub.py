@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from narsim.errors import NarSimError, first_line
+from narsim.paths import expand
 from narsim.progress import log
 
 _WANTED = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
@@ -21,7 +22,7 @@ class Snapshot:
 @cache
 def fetch(name: str, revision: str | None = None) -> Snapshot:
     """The files of a model. Once they are cached, this makes no network call."""
-    folder = Path(name).expanduser()
+    folder = expand(name)
     if folder.is_dir():
         return Snapshot(folder.resolve(), _folder_digest(folder))
     if name.startswith((".", "/", "~")):

@@ -9,6 +9,7 @@ from typing import Literal, Self
 
 from narsim.encoders.hub import fetch
 from narsim.errors import NarSimError
+from narsim.paths import expand
 
 BI_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -33,7 +34,7 @@ class ModelSpec:
 
     @property
     def is_folder(self) -> bool:
-        return Path(self.name).expanduser().is_dir()
+        return expand(self.name).is_dir()
 
     def identity(self) -> str:
         """A digest for cache keys. A hub model with a known revision needs no file to be present."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from narsim.training.metrics import auc, log_loss, towards_label
+from narsim.training.metrics import auc, log_loss, rightness
 
 _RESAMPLES = 2000
 Measure = Callable[[np.ndarray, np.ndarray], float]
 MEASURES: dict[str, Measure] = {
-    "accuracy": lambda scores, labels: float(np.heaviside(towards_label(scores, labels), 0.5).mean()),
+    "accuracy": lambda scores, labels: float(rightness(scores, labels).mean()),
     "auc": auc,
     "log_loss": log_loss,
 }

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from narsim.data.outputs import atomic_file, check_writable
-from narsim.data.source import expand
 from narsim.errors import NarSimError
 from narsim.evaluation.figures import Figure
 from narsim.evaluation.tables import Table
+from narsim.paths import expand
 
 REPORT = "report.html"
 ACCURACY = [("Accuracy", "share"), ("95% interval", "interval")]

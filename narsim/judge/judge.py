@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from narsim.data.source import expand
 from narsim.data.triple import Triple
 from narsim.encoders.hub import fetch
 from narsim.errors import NarSimError
@@ -21,6 +20,7 @@ from narsim.judge.remote import RemoteBackend
 from narsim.judge.replies import Answer
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.judge.store import open_store
+from narsim.paths import expand
 from narsim.progress import log, progress_bar
 
 __all__ = ["Estimate", "Judge", "Judgement", "Usage"]

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from narsim.data.outputs import atomic_file, write_jsonl
-from narsim.data.source import expand
 from narsim.errors import NarSimError
 from narsim.judge.replies import Answer, is_answer
+from narsim.paths import expand
 
 FORMAT = 1
 FILE = "votes.sqlite"

@@ -7,7 +7,7 @@ from narsim.data.outputs import atomic_file
 from narsim.errors import NarSimError
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.storage import MANIFEST, load_checkpoint
-from narsim.paths import shipped, user_cache
+from narsim.paths import expand, shipped, user_cache
 from narsim.progress import log
 
 
@@ -31,7 +31,7 @@ def find_checkpoint(name: str | Path | None) -> Path:
         if not _latest().is_file():
             raise NarSimError("checkpoint=latest: nothing has been trained yet. Run `narsim train`.")
         name = os.fsdecode(_latest().read_bytes())
-    folder = Path(name).expanduser().absolute()
+    folder = expand(name).absolute()
     if not folder.is_dir():
         raise NarSimError(f"No checkpoint at {name}. Name a folder, latest, or one of {', '.join(names)}.")
     return folder

@@ -11,6 +11,7 @@ import numpy as np
 
 from narsim.data.triple import Triple
 from narsim.model.ranker import sigmoid
+from narsim.paths import expand
 from narsim.progress import log
 
 
@@ -58,7 +59,7 @@ def logged_in() -> bool:
     host = urlsplit(os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")).netloc
     for path in filter(None, [os.environ.get("NETRC"), "~/.netrc", "~/_netrc"]):
         try:
-            return host in netrc.netrc(Path(path).expanduser()).hosts
+            return host in netrc.netrc(expand(path)).hosts
         except (OSError, netrc.NetrcParseError):
             continue
     return False

@@ -26,6 +26,11 @@ def towards_label(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.where(labels, scores, -scores)
 
 
+def rightness(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """1 where the score's sign is right, 0 where it is wrong, and a half at a tie."""
+    return np.heaviside(towards_label(scores, labels), 0.5)
+
+
 def auc(scores: np.ndarray, labels: np.ndarray) -> float:
     """The area under the ROC curve, with each triple counted in both orders."""
     right = towards_label(scores, labels)
@@ -46,7 +51,7 @@ def calibration_error(confidences: np.ndarray, correct: np.ndarray, bins: int = 
 
 def summarise(scores: np.ndarray, labels: np.ndarray, correct: np.ndarray | None = None) -> dict[str, Any]:
     """`correct` is given where something other than the score's sign decides; else a tie counts half."""
-    correct = np.heaviside(towards_label(scores, labels), 0.5) if correct is None else correct
+    correct = rightness(scores, labels) if correct is None else correct
     accuracy = float(np.mean(correct))
     return {
         "n": len(scores),

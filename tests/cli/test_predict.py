@@ -76,3 +76,10 @@ def test_a_cached_run_from_standard_input_needs_no_model_and_no_network(narsim, 
     assert all(isinstance(json.loads(line)["text_a_is_closer"], bool) for line in expected.splitlines())
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert imported & {"numpy", "torch", "onnxruntime", "spacy", "huggingface_hub"} == {"numpy"}
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name(narsim, small, few):
+    Path("~draft").symlink_to(small)
+    narsim("predict", f"input={few}", "checkpoint=~draft", "cache.dir=~vectors")
+    assert list(Path("~vectors").glob("*.sqlite"))
+    assert "no such folder" in narsim("train", f"data.train={few}", "encoder.name=~model", fails=True).err
