@@ -1,7 +1,9 @@
 """Run a coroutine from ordinary code, even where an event loop is already running."""
 
 import asyncio
+import math
 import threading
+import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -25,16 +27,22 @@ def run_in_background(work: Callable[[threading.Event], Coroutine[Any, Any, T]])
     with ThreadPoolExecutor(1, thread_name_prefix="narsim-judge") as thread:
         result = thread.submit(asyncio.run, main())
         try:
-            while not wait([result], 0.5).done:  # an endless wait is deaf to Ctrl-C on Windows
-                pass
+            _wait(result, math.inf)
         except BaseException:
             interrupted.set()
             try:
                 log.warning("Stopping. Votes are stored as they arrive, so a rerun asks only for the rest.")
-                wait([result], GRACE)
+                _wait(result, GRACE)
             finally:
                 task = running.result()
                 with suppress(RuntimeError):  # it has ended and its loop is closed
                     task.get_loop().call_soon_threadsafe(task.cancel)
             raise
     return result.result()
+
+
+def _wait(result: Future[Any], seconds: float) -> None:
+    """In short steps. One long wait misses a Ctrl-C that lands just before it, and on Windows any."""
+    deadline = time.monotonic() + seconds
+    while not result.done() and time.monotonic() < deadline:
+        wait([result], 0.2)
