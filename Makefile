@@ -38,5 +38,5 @@ lock: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev,ray]'
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev,ray,tensorboard]'
 	touch $@

@@ -23,10 +23,10 @@ import numpy as np
 
 from narsim import NarSim
 from narsim.batches import batched
+from narsim.collection.corpus import open_index
+from narsim.collection.index import Index
+from narsim.collection.search import SHORTLIST
 from narsim.data.bundled import GROUPS
-from narsim.model.corpus import open_index
-from narsim.model.index import Index
-from narsim.model.search import SHORTLIST
 from narsim.text.masking import mask
 
 BLOCK = 768

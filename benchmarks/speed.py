@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from narsim import Compute, NarSim
-from narsim.cli.parts import find_triples
+from narsim.data.named import find_triples
 from narsim.data.readers import TripleFile
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.hub import fetch

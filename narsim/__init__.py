@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from narsim.errors import NarSimError
     from narsim.judge.settings import CascadeSettings, JudgeSettings
     from narsim.model.decision import Verdict
-    from narsim.model.predictor import NarSim
+    from narsim.predictor import NarSim
 
 __version__ = "1.0.0"
 __all__ = [
@@ -28,7 +28,7 @@ _HOMES = {
     "CascadeSettings": "judge.settings",
     "Compute": "encoders.settings",
     "JudgeSettings": "judge.settings",
-    "NarSim": "model.predictor",
+    "NarSim": "predictor",
     "NarSimError": "errors",
     "Runtime": "encoders.runtime",
     "Triple": "data.triple",

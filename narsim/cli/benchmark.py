@@ -11,7 +11,7 @@ from narsim.cli.design import Designing
 from narsim.cli.parts import Encoding, listed
 from narsim.errors import NarSimError
 from narsim.evaluation.designs import compare, helps
-from narsim.model.predictor import NarSim
+from narsim.predictor import NarSim
 
 
 @dataclass(frozen=True)

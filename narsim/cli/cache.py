@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from narsim.cli.parts import CacheSettings
+from narsim.collection.corpus import clear_indexes
 from narsim.encoders.cache import Cache
 from narsim.judge.store import count_votes
-from narsim.model.corpus import clear_indexes
 
 
 @dataclass(frozen=True)

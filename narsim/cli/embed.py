@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from narsim.batches import batched
 from narsim.cli.parts import Encoding
-from narsim.data.outputs import check_writable, vector_file
 from narsim.data.readers import StoryFile
+from narsim.data.submission import vector_file
+from narsim.files.atomic import check_writable
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.embedding import embed
 from narsim.progress import log, progress_bar

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from narsim.cli.parts import Deciding, find_triples, listed, reporting_usage
+from narsim.cli.parts import Deciding, listed, reporting_usage
+from narsim.data.named import find_triples
 from narsim.data.triple import Triple
 from narsim.evaluation.baselines import BASELINES, baseline
 from narsim.evaluation.browser import browser_data
@@ -17,7 +18,7 @@ from narsim.evaluation.scoring import score
 from narsim.evaluation.systems import System, labels_of, read_answers, variants
 from narsim.judge.judge import Estimate
 from narsim.model.decision import Verdict
-from narsim.model.predictor import NarSim
+from narsim.predictor import NarSim
 from narsim.progress import log, progress_bar
 
 METRICS = "metrics.json"

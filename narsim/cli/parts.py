@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from narsim.data.bundled import BUNDLED
-from narsim.data.official import locate
+from narsim.data.named import find_triples
 from narsim.data.readers import TripleFile
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.runtime import Runtime
@@ -15,8 +14,8 @@ from narsim.errors import NarSimError
 from narsim.judge.judge import Judge
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.model.catalogue import open_checkpoint
-from narsim.model.predictor import NarSim
 from narsim.paths import cache_folder, shipped
+from narsim.predictor import NarSim
 from narsim.progress import log
 from narsim.validation import unknown
 
@@ -82,11 +81,6 @@ def listed(value: str | list[str] | None, what: str = "", choices: Collection[st
     if choices and (wrong := [name for name in names if name not in choices]):
         raise unknown(what, wrong[0], choices)
     return names
-
-
-def find_triples(name: str) -> Path:
-    """A file, else a bundled set or an official split of that name."""
-    return BUNDLED[name] if name in BUNDLED and not Path(name).is_file() else locate(name)
 
 
 def refuse_shipped(output: Path) -> None:

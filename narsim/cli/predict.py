@@ -4,9 +4,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from narsim.cli.parts import Deciding, find_triples, reporting_usage
-from narsim.data.outputs import atomic_file, check_writable, submission, write_jsonl
+from narsim.cli.parts import Deciding, reporting_usage
+from narsim.data.named import find_triples
+from narsim.data.submission import submission
 from narsim.errors import NarSimError
+from narsim.files.atomic import atomic_file, check_writable
+from narsim.files.outputs import write_jsonl
 from narsim.progress import log, progress_bar
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from narsim.cli import train
 from narsim.cli.config import configure
-from narsim.cli.parts import Judging, find_triples, listed, reporting_usage
+from narsim.cli.parts import Judging, listed, reporting_usage
+from narsim.data.named import find_triples
 from narsim.errors import NarSimError
 from narsim.evaluation.exhibits import REPORT, Exhibit, output_folder, printable, write_exhibits, write_json
 from narsim.evaluation.experiments import cicl26, duluth, ours

@@ -6,14 +6,15 @@ import textwrap
 from dataclasses import asdict, dataclass
 
 from narsim.cli.parts import Encoding
-from narsim.data import limits
-from narsim.data.outputs import atomic_file, check_writable, write_jsonl
-from narsim.data.source import BAD_BYTES, UNDECODED, Source, reading
+from narsim.collection.corpus import open_index
+from narsim.collection.search import Hit, Query, search
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
+from narsim.files import limits
+from narsim.files.atomic import atomic_file, check_writable
+from narsim.files.outputs import write_jsonl
+from narsim.files.source import BAD_BYTES, UNDECODED, Source, reading
 from narsim.model.catalogue import open_checkpoint
-from narsim.model.corpus import open_index
-from narsim.model.search import Hit, Query, search
 from narsim.progress import log
 
 

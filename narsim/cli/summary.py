@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from narsim.cli.parts import Judging
+from narsim.metrics import describe
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.ranker import Ranker
-from narsim.training.metrics import describe
 
 
 def summary(checkpoint: Checkpoint) -> str:

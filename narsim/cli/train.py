@@ -11,19 +11,19 @@ from narsim.cli.design import Designing
 from narsim.cli.parts import Judging, refuse_shipped, reporting_usage
 from narsim.cli.summary import predict_command, ranking, summary
 from narsim.cli.training_data import DataSettings, TrainingData
-from narsim.data.outputs import check_writable
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
+from narsim.files.atomic import check_writable
 from narsim.judge.judge import Estimate, Judge
+from narsim.metrics import summarise_verdicts
 from narsim.model.catalogue import remember_latest
 from narsim.model.checkpoint import Checkpoint
-from narsim.model.predictor import NarSim
 from narsim.model.storage import MANIFEST, save_checkpoint
 from narsim.paths import expand
+from narsim.predictor import NarSim
 from narsim.progress import log
 from narsim.training.loggers import LoggerSettings, log_results, log_stories, run_logger
-from narsim.training.metrics import summarise_verdicts
 
 
 @dataclass(frozen=True)

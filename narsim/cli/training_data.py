@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from narsim.cli.parts import Encoding, find_triples, listed
+from narsim.cli.parts import Encoding, listed
+from narsim.data.named import find_triples
 from narsim.data.official import DataUnavailable
 from narsim.progress import log
 

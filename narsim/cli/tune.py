@@ -4,13 +4,14 @@ import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from narsim.cli.parts import Encoding, find_triples, listed, refuse_shipped
+from narsim.cli.parts import Encoding, listed, refuse_shipped
 from narsim.data.bundled import GROUPS
 from narsim.data.groups import read_groups
-from narsim.data.outputs import check_writable
+from narsim.data.named import find_triples
 from narsim.encoders.adapter import save_adapter
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
+from narsim.files.atomic import check_writable
 from narsim.paths import expand
 from narsim.training.design import Seed
 from narsim.training.loggers import LoggerSettings, run_logger

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from narsim.cli.parts import CacheSettings
-from narsim.data.outputs import check_writable
+from narsim.files.atomic import check_writable
 from narsim.judge.store import count_votes, export_votes, import_votes
 from narsim.progress import log
 

@@ -1,1 +1,1 @@
-"""Read and check triples and stories, write outputs, and find the official splits."""
+"""Triples and stories, their cleaning, the official splits and the bundled sets."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 from narsim.data.cleaning import is_english
-from narsim.data.source import Row
 from narsim.errors import NarSimError
+from narsim.files.source import Row
 from narsim.progress import log
 
 T = TypeVar("T")

@@ -1,11 +1,10 @@
 """One spelling for a story, however it was typed or saved."""
 
 import re
-import reprlib
 import unicodedata
 
-from narsim.data import limits
-from narsim.errors import NarSimError
+from narsim.errors import NarSimError, brief
+from narsim.files import limits
 
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'")
@@ -41,11 +40,6 @@ def clean_story(value: object, what: str = "the story") -> str:
         raise NarSimError(f"{what} is not text but the spreadsheet error {text}")
     _check_length(text, what)
     return text
-
-
-def brief(value: object) -> str:
-    """A value as a message may quote it: short, on one line, and free of control codes."""
-    return reprlib.repr(value)[:60]
 
 
 def _check_length(text: str, what: str) -> None:

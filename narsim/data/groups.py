@@ -8,12 +8,12 @@ from typing import Any
 
 from narsim.data.checked import CheckedFile
 from narsim.data.cleaning import clean_story
-from narsim.data.columns import Columns
-from narsim.data.formats import file_rows
 from narsim.data.readers import TripleFile
-from narsim.data.source import BLOCK, Row, Source
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
+from narsim.files.columns import Columns
+from narsim.files.formats import file_rows
+from narsim.files.source import BLOCK, Row, Source
 
 _ABSTRACT = ("theme", "course", "outcome")
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from narsim.data.atomic import atomic_file
-from narsim.data.source import reading
 from narsim.errors import NarSimError
+from narsim.files.atomic import atomic_file
+from narsim.files.source import reading
 from narsim.paths import expand, user_cache
 from narsim.progress import log
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from narsim.data.checked import CheckedFile
-from narsim.data.cleaning import brief, clean_story
-from narsim.data.columns import Columns, is_blank, parse_id, parse_label
-from narsim.data.formats import TEXT_SUFFIXES, file_rows, folder_rows, text_files, track_a_of
-from narsim.data.source import Row, Source, reading
+from narsim.data.cleaning import clean_story
 from narsim.data.triple import Story, Triple
-from narsim.errors import NarSimError
+from narsim.errors import NarSimError, brief
+from narsim.files.columns import Columns, is_blank, parse_id, parse_label
+from narsim.files.formats import TEXT_SUFFIXES, file_rows, folder_rows, text_files, track_a_of
+from narsim.files.source import Row, Source, reading
 from narsim.paths import expand
 
 _STORIES = ("anchor", "a", "b")

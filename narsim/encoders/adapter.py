@@ -8,9 +8,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
-from narsim.data.outputs import atomic_file
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
+from narsim.files.atomic import atomic_file
 from narsim.paths import shipped
 
 FORMAT = 1

@@ -18,7 +18,7 @@ TOKEN_DIMENSIONS = 256  # of a token's state that are kept; more match no better
 
 
 @dataclass(frozen=True)
-class Reading:
+class EncodedText:
     """What one pass over a text yields."""
 
     vector: np.ndarray  # the mean of the chunks' pooled vectors, normalised
@@ -37,7 +37,7 @@ def chunk_text(text: Text, tokenizer: Tokenizer, layout: Layout) -> list[Chunk]:
 
 
 def read(network: Network, texts: Sequence[Text]) -> Iterator[tuple[Text, Arrays]]:
-    """Each text with the fields of its `Reading`, as soon as all its chunks are done."""
+    """Each text with the fields of its `EncodedText`, as soon as all its chunks are done."""
     layout = network.layout
     chunks = [(text, chunk) for text in texts for chunk in chunk_text(text, network.tokenizer, layout)]
     expected = Counter(text for text, _ in chunks)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from narsim.encoders import bi, cross
-from narsim.encoders.bi import Reading, Text
+from narsim.encoders.bi import EncodedText, Text
 from narsim.encoders.cache import Arrays, Cache, Item
 from narsim.encoders.cross import Pair
 from narsim.encoders.network import Kind, Network
@@ -28,13 +28,15 @@ class Encoders:
         self._identity = cache(ModelSpec.identity)
         self._last_read = lru_cache(maxsize=1)(self._read)  # one feature after another asks for the same
 
-    def read(self, spec: ModelSpec, texts: Iterable[Text]) -> dict[Text, Reading]:
+    def read(self, spec: ModelSpec, texts: Iterable[Text]) -> dict[Text, EncodedText]:
         return self._last_read(spec, tuple(texts))
 
-    def _read(self, spec: ModelSpec, texts: tuple[Text, ...]) -> dict[Text, Reading]:
+    def _read(self, spec: ModelSpec, texts: tuple[Text, ...]) -> dict[Text, EncodedText]:
         found = self._cached("bi", spec, texts, bi.read, "Encoding")
         return {
-            text: Reading(**arrays | {name: arrays[name].astype("f4") for name in ("vector", "sentences")})
+            text: EncodedText(
+                **arrays | {name: arrays[name].astype("f4") for name in ("vector", "sentences")}
+            )
             for text, arrays in found.items()
         }
 

@@ -10,13 +10,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from narsim.data.outputs import atomic_file
 from narsim.encoders.cache import Arrays, Item
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.network import Kind, Network
 from narsim.encoders.ray_cluster import connect
 from narsim.encoders.settings import Compute, ModelSpec, usable_cores
 from narsim.errors import NarSimError, first_line
+from narsim.files.atomic import atomic_file
 from narsim.paths import cache_folder, user_cache
 
 Run = Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from narsim.training.metrics import auc, log_loss, rightness
+from narsim.metrics import auc, log_loss, rightness
 
 _RESAMPLES = 2000
 Measure = Callable[[np.ndarray, np.ndarray], float]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from narsim.data.outputs import atomic_file, check_writable
 from narsim.errors import NarSimError
 from narsim.evaluation.figures import Figure
 from narsim.evaluation.tables import Table
+from narsim.files.atomic import atomic_file, check_writable
 from narsim.paths import expand
 
 REPORT = "report.html"

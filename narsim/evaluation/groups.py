@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from narsim.data.columns import is_blank
 from narsim.data.triple import Triple
 from narsim.evaluation.exhibits import printable
+from narsim.files.columns import is_blank
 
 Groups = dict[str, dict[str, list[int]]]  # breakdown, then group, to the positions of its triples
 _ASPECTS = {"abstract_theme": "theme", "course_of_actions": "course of action", "outcomes": "outcome"}

@@ -11,7 +11,7 @@ from narsim.data.triple import Triple
 from narsim.evaluation.browser import browser_data
 from narsim.evaluation.exhibits import Exhibit, write_file
 from narsim.model.decision import Verdict
-from narsim.model.predictor import NarSim
+from narsim.predictor import NarSim
 
 _PAGE = Path(__file__).parent / "page"
 

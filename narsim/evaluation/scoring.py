@@ -8,8 +8,8 @@ import numpy as np
 from narsim.evaluation.groups import Groups
 from narsim.evaluation.significance import paired_tests
 from narsim.evaluation.systems import System
+from narsim.metrics import auc, summarise, wilson
 from narsim.model.ranker import sigmoid
-from narsim.training.metrics import auc, summarise, wilson
 
 FORMAT = 1
 _BINS = 5  # those of the calibration error

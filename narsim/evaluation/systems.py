@@ -12,7 +12,7 @@ from narsim.errors import NarSimError
 from narsim.features.vector import VectorFeature
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict
-from narsim.model.predictor import NarSim
+from narsim.predictor import NarSim
 from narsim.progress import log
 
 Role = Literal["system", "variant", "baseline"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from narsim.encoders.bi import Reading
+from narsim.encoders.bi import EncodedText
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
-from narsim.features.base import Material, State, stories_of
+from narsim.features.base import Extracted, State, stories_of
 from narsim.features.encoder import EncoderFeature
 from narsim.features.vector import unit
 
@@ -23,25 +23,25 @@ class Alignment(EncoderFeature):
 
     kind = "alignment"
 
-    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
+    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Extracted:
         stories = stories_of(pairs)
-        return dict(zip(stories, self.readings(stories, encoders), strict=True))
+        return dict(zip(stories, self.encode(stories, encoders), strict=True))
 
-    def fit(self, pairs: Sequence[Pair], material: Material) -> State:
-        readings = [material[story] for story in stories_of(pairs)]
-        mean = np.mean([unit(reading.token_states).mean(axis=0) for reading in readings], axis=0)
-        holders = np.bincount(np.concatenate([reading.tokens for reading in readings]))
-        rarity = np.log((len(readings) + 2) / (np.append(holders, 0) + 1))  # the last stands for later ids
+    def fit(self, pairs: Sequence[Pair], extracted: Extracted) -> State:
+        encoded = [extracted[story] for story in stories_of(pairs)]
+        mean = np.mean([unit(text.token_states).mean(axis=0) for text in encoded], axis=0)
+        holders = np.bincount(np.concatenate([text.tokens for text in encoded]))
+        rarity = np.log((len(encoded) + 2) / (np.append(holders, 0) + 1))  # the last stands for later ids
         return {"mean": mean.astype(np.float32), "rarity": rarity.astype(np.float16)}
 
-    def similarities(self, pairs: Sequence[Pair], material: Material, state: State) -> np.ndarray:
-        return np.array([_match(*(_words(material[story], state) for story in pair)) for pair in pairs])
+    def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
+        return np.array([_match(*(_words(extracted[story], state) for story in pair)) for pair in pairs])
 
 
-def _words(reading: Reading, state: State) -> Words:
-    rarity = state["rarity"].take(reading.tokens, mode="clip").astype(np.float64)
+def _words(text: EncodedText, state: State) -> Words:
+    rarity = state["rarity"].take(text.tokens, mode="clip").astype(np.float64)
     kept = np.argsort(-rarity, kind="stable")[:_MOST_TOKENS]
-    return unit(unit(reading.token_states[kept]) - state["mean"]), rarity[kept] / rarity[kept].sum()
+    return unit(unit(text.token_states[kept]) - state["mean"]), rarity[kept] / rarity[kept].sum()
 
 
 def _match(anchor: Words, candidate: Words) -> float:

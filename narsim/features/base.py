@@ -12,7 +12,7 @@ from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
 
 State = Mapping[str, np.ndarray]  # what a feature learns from the training stories, such as their mean
-Material = Mapping[Any, Any]  # what it needs from the models, by story or by pair
+Extracted = Mapping[Any, Any]  # what it needs from the models, by story or by pair
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,18 @@ class Feature(ABC):
     narrative: ClassVar[bool] = True  # False keeps it out of embeddings and search
 
     @abstractmethod
-    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
+    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Extracted:
         """The slow part. It fits nothing, so one result serves every fold."""
 
-    def fit(self, pairs: Sequence[Pair], material: Material) -> State:
+    def fit(self, pairs: Sequence[Pair], extracted: Extracted) -> State:
         return {}
 
-    def similarities(self, pairs: Sequence[Pair], material: Material, state: State) -> np.ndarray:
-        """One number a pair, from that pair alone. By default, the material is that number."""
-        return np.array([material[pair] for pair in pairs], dtype=np.float64)
+    def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
+        """One number a pair, from that pair alone. By default, `extract` gave that number."""
+        return np.array([extracted[pair] for pair in pairs], dtype=np.float64)
 
-    def margins(self, triples: Sequence[Triple], material: Material, state: State) -> np.ndarray:
-        similarities = self.similarities(pairs_of(triples), material, state)
+    def margins(self, triples: Sequence[Triple], extracted: Extracted, state: State) -> np.ndarray:
+        similarities = self.similarities(pairs_of(triples), extracted, state)
         return similarities[0::2] - similarities[1::2]
 
     def evidence(self, story: str) -> list[str]:

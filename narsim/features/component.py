@@ -30,9 +30,9 @@ class NarrativeComponent(VectorFeature):
 
     def _pooled(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
         views = []
-        for story, reading in zip(stories, self.readings(stories, encoders), strict=True):
+        for story, text in zip(stories, self.encode(stories, encoders), strict=True):
             chosen = self._chosen(story)
-            views.append((reading.lengths[chosen] @ reading.sentences[chosen])[None])
+            views.append((text.lengths[chosen] @ text.sentences[chosen])[None])
         return views
 
     def _afresh(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
-from narsim.features.base import Feature, Material
+from narsim.features.base import Extracted, Feature
 
 
 @dataclass(frozen=True)
@@ -14,5 +14,5 @@ class CrossEncoder(Feature):
     kind = "cross_encoder"
     cross_encoder: ModelSpec
 
-    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
+    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Extracted:
         return encoders.score(self.cross_encoder, pairs)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from narsim.encoders.bi import Reading
+from narsim.encoders.bi import EncodedText
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
 from narsim.features.base import Feature
@@ -18,7 +18,7 @@ class EncoderFeature(Feature):
     def text(self, story: str) -> Masked:
         return mask(story) if self.masked else unmasked(story)
 
-    def readings(self, stories: Sequence[str], encoders: Encoders) -> list[Reading]:
+    def encode(self, stories: Sequence[str], encoders: Encoders) -> list[EncodedText]:
         """The pass over each whole story, which all features with this encoder and masking share."""
         texts = [self.text(story).sentences for story in stories]
         found = encoders.read(self.encoder, texts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
-from narsim.features.base import Feature, Material
+from narsim.features.base import Extracted, Feature
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Length(Feature):
     shortest: int = 50
     longest: int = 250
 
-    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
+    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Extracted:
         return {
             pair: math.log(min(max(len(pair[1].split()), self.shortest, 1), self.longest)) for pair in pairs
         }

@@ -16,7 +16,7 @@ class Sentences(VectorFeature):
 
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
         if self.pooled:
-            return [reading.sentences for reading in self.readings(stories, encoders)]
+            return [text.sentences for text in self.encode(stories, encoders)]
         texts = [self.text(story).sentences for story in stories]
         found = encoders.read(self.encoder, [(sentence,) for text in texts for sentence in text])
         return [np.stack([found[(sentence,)].vector for sentence in text]) for text in texts]

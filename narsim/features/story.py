@@ -10,8 +10,8 @@ from narsim.features.vector import VectorFeature
 
 
 @dataclass(frozen=True)
-class Story(VectorFeature):
+class StoryVector(VectorFeature):
     kind = "story"
 
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
-        return [reading.vector[None] for reading in self.readings(stories, encoders)]
+        return [text.vector[None] for text in self.encode(stories, encoders)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
-from narsim.features.base import Material, State, stories_of
+from narsim.features.base import Extracted, State, stories_of
 from narsim.features.encoder import EncoderFeature
 
 
@@ -21,22 +21,22 @@ class VectorFeature(EncoderFeature):
     @abstractmethod
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]: ...
 
-    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Material:
+    def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Extracted:
         stories = stories_of(pairs)
         return dict(zip(stories, self.views(stories, encoders), strict=True))
 
-    def fit(self, pairs: Sequence[Pair], material: Material) -> State:
+    def fit(self, pairs: Sequence[Pair], extracted: Extracted) -> State:
         if not self.centred:
             return {}
-        means = [unit(material[story]).mean(axis=0) for story in stories_of(pairs)]
+        means = [unit(extracted[story]).mean(axis=0) for story in stories_of(pairs)]
         return {"mean": np.mean(means, axis=0).astype(np.float32)}
 
     def vector(self, view: np.ndarray, state: State) -> np.ndarray:
         rows = unit(unit(view) - state["mean"]) if self.centred else unit(view)
         return unit(rows.mean(axis=0))
 
-    def similarities(self, pairs: Sequence[Pair], material: Material, state: State) -> np.ndarray:
-        vectors = {story: self.vector(material[story], state) for story in stories_of(pairs)}
+    def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
+        vectors = {story: self.vector(extracted[story], state) for story in stories_of(pairs)}
         return np.array([vectors[anchor] @ vectors[candidate] for anchor, candidate in pairs])
 
 

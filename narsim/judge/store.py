@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from narsim.data.outputs import atomic_file, write_jsonl
 from narsim.errors import NarSimError
+from narsim.files.atomic import atomic_file
+from narsim.files.outputs import write_jsonl
 from narsim.judge.replies import Answer, is_answer
 from narsim.paths import expand
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from narsim.data.outputs import atomic_file
 from narsim.errors import NarSimError
+from narsim.files.atomic import atomic_file
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.storage import MANIFEST, load_checkpoint
 from narsim.paths import expand, shipped, user_cache

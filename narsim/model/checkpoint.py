@@ -24,7 +24,7 @@ class Tiebreak:
 
 
 @dataclass(frozen=True)
-class Fusion:
+class VoteWeights:
     """The weights fitted with a judge's margins among the features."""
 
     judge: str
@@ -39,7 +39,7 @@ class Checkpoint:
     features: dict[str, Feature] = field(default_factory=dict)
     states: dict[str, State] = field(default_factory=dict)
     ranker: Ranker = field(default_factory=dict)
-    fusion: Fusion | None = None
+    fusion: VoteWeights | None = None
     tiebreak: Tiebreak = field(default_factory=Tiebreak)
     rows: frozenset[int] = frozenset()  # the `row_digest` of each training triple
     training: dict[str, Any] = field(default_factory=dict)

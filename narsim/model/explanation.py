@@ -86,5 +86,5 @@ def _sentence_vectors(
         return {}
     feature = checkpoint.features[max(names, key=lambda name: checkpoint.ranker[name].weight)]
     assert isinstance(feature, EncoderFeature)
-    readings = replace(feature, masked=True).readings(stories, encoders)
-    return {story: unit(reading.sentences) for story, reading in zip(stories, readings, strict=True)}
+    encoded = replace(feature, masked=True).encode(stories, encoders)
+    return {story: unit(text.sentences) for story, text in zip(stories, encoded, strict=True)}

@@ -11,12 +11,12 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from narsim.data.outputs import atomic_file
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.registry import make_feature, models_of, with_models
+from narsim.files.atomic import atomic_file
 from narsim.judge.settings import margin_names
-from narsim.model.checkpoint import Checkpoint, Fusion, Tiebreak
+from narsim.model.checkpoint import Checkpoint, Tiebreak, VoteWeights
 from narsim.model.ranker import Term
 from narsim.progress import log
 from narsim.text.lexicon import lexicon_digest
@@ -38,7 +38,7 @@ class _Entry(Term):
 class _Manifest:
     format: int
     features: list[_Entry]
-    fusion: Fusion | None
+    fusion: VoteWeights | None
     tiebreak: Tiebreak
     lexicon_digest: str
     training: dict[str, Any]

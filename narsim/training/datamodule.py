@@ -8,7 +8,7 @@ import torch
 from lightning import LightningDataModule
 
 from narsim.data.triple import Triple
-from narsim.features.base import Feature, Material, State, pairs_of
+from narsim.features.base import Extracted, Feature, State, pairs_of
 from narsim.model.checkpoint import row_digest
 from narsim.training.design import TrainerSettings
 
@@ -45,7 +45,7 @@ class Table:
 def tabulate(
     triples: Sequence[Triple],
     features: Mapping[str, Feature],
-    materials: Mapping[str, Material],
+    materials: Mapping[str, Extracted],
     trainer: TrainerSettings,
     seed: int,
 ) -> Table:

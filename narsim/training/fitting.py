@@ -10,15 +10,15 @@ import torch
 
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
-from narsim.features.base import Feature, Material, pairs_of
+from narsim.features.base import Extracted, Feature, pairs_of
 from narsim.judge.judge import Judge
 from narsim.judge.settings import margin_names
-from narsim.model.checkpoint import Checkpoint, Fusion, row_digest
+from narsim.metrics import routed_shares, summarise_repeats
+from narsim.model.checkpoint import Checkpoint, VoteWeights, row_digest
 from narsim.model.ranker import Ranker
 from narsim.training.datamodule import MarginData, Table, tabulate
 from narsim.training.design import Design
 from narsim.training.loop import run_trainer
-from narsim.training.metrics import routed_shares, summarise_repeats
 from narsim.training.module import FusionRanker
 
 
@@ -33,7 +33,7 @@ class TrainingSet:
 
     def __init__(self, triples: Sequence[Triple], encoders: Encoders) -> None:
         self.triples, self.encoders = list(triples), encoders
-        self._materials: dict[Feature, Material] = {}
+        self._materials: dict[Feature, Extracted] = {}
         self._tables: dict[Any, Table] = {}
 
     def table(self, design: Design) -> Table:
@@ -66,7 +66,7 @@ class TrainingSet:
             metrics = {"cv": summarise_repeats(held_out, table.labels), "routed": routed_shares(held_out)}
         if judge and votes:
             fused, scores = fit_ranker(table.with_columns(votes), design, logger, tag="fused/")
-            fusion = Fusion(judge.settings.model, judge.settings.mode, fused)
+            fusion = VoteWeights(judge.settings.model, judge.settings.mode, fused)
             if table.repeats:
                 metrics["cv_with_votes"] = summarise_repeats(scores, table.labels)
         tiebreak = design.tiebreak

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from narsim.data.outputs import atomic_file, check_writable, submission, vector_file, write_jsonl
+from narsim.data.submission import submission, vector_file
 from narsim.errors import NarSimError
+from narsim.files.atomic import atomic_file, check_writable
+from narsim.files.outputs import write_jsonl
 
 ANSWERS = b'{"text_a_is_closer": true}\n{"text_a_is_closer": false}\n'
 VECTORS = np.arange(36.0).reshape(3, 12)

@@ -5,10 +5,10 @@ import zipfile
 import numpy as np
 import pytest
 
-from narsim.data import limits
 from narsim.data.readers import Prediction, StoryFile, TripleFile, as_triple, read_predictions
 from narsim.data.triple import Story, Triple
 from narsim.errors import NarSimError
+from narsim.files import limits
 
 HEADER = "anchor_text,text_a,text_b,text_a_is_closer\n"
 FIELDS = {"anchor_text": "x", "text_a": "y", "text_b": "z", "text_a_is_closer": True}

@@ -8,8 +8,8 @@ from narsim.evaluation.browser import browser_data
 from narsim.evaluation.report import write_page
 from narsim.model.decision import Verdict
 from narsim.model.explanation import Annotated, Explanation, Link
-from narsim.model.predictor import NarSim
 from narsim.model.ranker import sigmoid
+from narsim.predictor import NarSim
 from scripts import report_screenshot
 from tests.support import write_rows
 

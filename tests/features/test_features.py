@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from narsim.data.triple import Triple
-from narsim.encoders.bi import Reading
+from narsim.encoders.bi import EncodedText
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.alignment import Alignment
@@ -12,7 +12,7 @@ from narsim.features.base import pairs_of
 from narsim.features.component import NarrativeComponent
 from narsim.features.length import Length
 from narsim.features.registry import make_feature
-from narsim.features.story import Story
+from narsim.features.story import StoryVector
 from tests.support import MINILM
 
 ENCODER = ModelSpec(MINILM)
@@ -23,11 +23,11 @@ def margin(feature, triple, encoders):
 
 
 def test_a_centred_cosine_worked_by_hand():
-    material = {"x": np.array([[2.0, 0]]), "y": np.array([[0, 3.0]]), "z": np.array([[-1.0, 0]])}
-    triples, feature = [Triple("x", "y", "z")], Story(ENCODER)
-    state = feature.fit(pairs_of(triples), material)
+    extracted = {"x": np.array([[2.0, 0]]), "y": np.array([[0, 3.0]]), "z": np.array([[-1.0, 0]])}
+    triples, feature = [Triple("x", "y", "z")], StoryVector(ENCODER)
+    state = feature.fit(pairs_of(triples), extracted)
     assert state["mean"] == pytest.approx([0, 1 / 3])
-    assert feature.margins(triples, material, state)[0] == pytest.approx(-1 / math.sqrt(10) + 0.8)
+    assert feature.margins(triples, extracted, state)[0] == pytest.approx(-1 / math.sqrt(10) + 0.8)
 
 
 def test_length_is_bounded(encoders):
@@ -44,7 +44,7 @@ def test_the_outcome_reads_the_ending(pooled, encoders):
         "A sailor buys a boat. It is blue. He wins a prize.",
     )
     assert margin(feature, triple, encoders) > 0
-    assert margin(Story(ENCODER, centred=False), triple, encoders) < 0
+    assert margin(StoryVector(ENCODER, centred=False), triple, encoders) < 0
     assert feature.evidence(triple.b) == ["He wins a prize."]
 
 
@@ -56,12 +56,12 @@ def test_a_wrong_kind_or_setting_gets_the_nearest_name():
 
 
 def test_alignment_worked_by_hand():
-    def reading(tokens, states):
-        return Reading(None, None, None, np.array(tokens), np.array(states, dtype=np.int8))
+    def text(tokens, states):
+        return EncodedText(None, None, None, np.array(tokens), np.array(states, dtype=np.int8))
 
-    material = {"x": reading([0, 7], [[9, 0], [0, 9]]), "y": reading([0], [[4, 3]])}
+    extracted = {"x": text([0, 7], [[9, 0], [0, 9]]), "y": text([0], [[4, 3]])}
     state = {"mean": np.zeros(2), "rarity": np.array([1.0, 3.0])}
-    (found,) = Alignment(ENCODER).similarities([("x", "y")], material, state)
+    (found,) = Alignment(ENCODER).similarities([("x", "y")], extracted, state)
     assert found == pytest.approx(((0.8 + 3 * 0.6) / 4 + 0.8) / 2)
-    rarity = Alignment(ENCODER).fit([("x", "y")], material)["rarity"]
+    rarity = Alignment(ENCODER).fit([("x", "y")], extracted)["rarity"]
     assert rarity[[0, 7, -1]] == pytest.approx(np.log([4 / 3, 2, 4]), abs=1e-3)

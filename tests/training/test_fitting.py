@@ -8,14 +8,14 @@ from narsim.cli import train
 from narsim.cli.config import configure
 from narsim.data.triple import Triple
 from narsim.encoders.settings import ModelSpec
-from narsim.features.story import Story
+from narsim.features.story import StoryVector
+from narsim.metrics import summarise_repeats
 from narsim.model.checkpoint import Checkpoint
-from narsim.model.predictor import NarSim
+from narsim.predictor import NarSim
 from narsim.training.datamodule import MarginData, Table, split, tabulate
 from narsim.training.design import Design, TrainerSettings
 from narsim.training.fitting import TrainingSet, fit_ranker
 from narsim.training.loop import run_trainer
-from narsim.training.metrics import summarise_repeats
 from narsim.training.module import FusionRanker
 from tests.support import MINILM
 
@@ -91,7 +91,7 @@ def test_a_fold_fits_means_and_scales_without_its_own_stories():
     random, triples = np.random.default_rng(3), TRIPLES[:10]
     material = {story: random.normal(size=(1, 4)) for triple in triples for story in triple.stories}
     tables = [
-        tabulate(triples, {"story": Story(ModelSpec(MINILM))}, {"story": views}, FOLDS, seed=0)
+        tabulate(triples, {"story": StoryVector(ModelSpec(MINILM))}, {"story": views}, FOLDS, seed=0)
         for views in (material, material | {"anchor 0": np.ones((1, 4))})
     ]
     blind = ~tables[0].fitted[0]

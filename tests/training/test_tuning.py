@@ -11,7 +11,7 @@ from narsim.data.readers import TripleFile
 from narsim.encoders.adapter import save_adapter
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import Compute, ModelSpec
-from narsim.features.story import Story
+from narsim.features.story import StoryVector
 from narsim.text.masking import mask
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.module import pair_loss
@@ -23,7 +23,7 @@ TORCH = Compute(backend="torch", precision="fp32")
 def arc_over_setting(groups, spec, encoders):
     """By how much a story is nearer its own arc in the other setting than the other arc in its own."""
     stories = [story for group in groups for arc in group for story in arc.stories]
-    grid = np.array(Story(spec).views(stories, encoders)).reshape(len(groups), 2, 2, -1)
+    grid = np.array(StoryVector(spec).views(stories, encoders)).reshape(len(groups), 2, 2, -1)
     return (grid * (grid[:, :, ::-1] - grid[:, ::-1])).sum(axis=-1)
 
 

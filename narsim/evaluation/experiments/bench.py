@@ -14,7 +14,7 @@ from narsim.evaluation.systems import System, labels_of
 from narsim.evaluation.tables import Table
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict
-from narsim.model.predictor import NarSim
+from narsim.predictor import NarSim
 from narsim.training.design import Design
 
 if TYPE_CHECKING:

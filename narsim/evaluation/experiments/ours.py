@@ -12,8 +12,8 @@ from narsim.evaluation.significance import paired_tests
 from narsim.evaluation.systems import System
 from narsim.evaluation.tables import Table
 from narsim.judge.polls import Judgement
+from narsim.metrics import ROUTING_THRESHOLDS
 from narsim.training.design import Design
-from narsim.training.metrics import ROUTING_THRESHOLDS
 
 _EPSILONS = (0, 0.01, 0.05, 0.1, 0.2, 0.5, 1)
 

@@ -26,8 +26,8 @@ def tune(
     logger: Any = False,
 ) -> dict[str, np.ndarray]:
     abstracts = list(dict.fromkeys(arc.abstract for group in groups for arc in group if arc.abstract))
-    readings = encoders.read(spec, abstracts)
-    vectors = torch.from_numpy(np.array([readings[abstract].vector for abstract in abstracts]))
+    encoded = encoders.read(spec, abstracts)
+    vectors = torch.from_numpy(np.array([encoded[abstract].vector for abstract in abstracts]))
     rows, numbers = {abstract: row for row, abstract in enumerate(abstracts)}, count()
     examples = [
         [

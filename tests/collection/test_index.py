@@ -3,9 +3,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from narsim.collection import index as module
+from narsim.collection.index import Index, write_index
 from narsim.data.triple import Story
-from narsim.model import index as module
-from narsim.model.index import Index, write_index
 from tests.support import ROOT
 
 STORIES = [Story("A king falls.", 7, "line 1"), Story('Zoë says "no".', "b", "line 2"), Story("It rains.")]

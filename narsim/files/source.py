@@ -14,8 +14,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Self, TextIO
 
-from narsim.data import limits
 from narsim.errors import NarSimError
+from narsim.files import limits
 from narsim.paths import expand
 from narsim.progress import log
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from narsim import NarSim, NarSimError
-from narsim.model import corpus as module
+from narsim.collection import corpus as module
 from narsim.model.ranker import Term
 from tests.support import write_rows
 

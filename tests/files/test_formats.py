@@ -14,11 +14,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from narsim.data import json_rows
 from narsim.data.cleaning import clean_story
 from narsim.data.readers import TripleFile
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
+from narsim.files import json_rows
 
 HEADER = ["anchor_text", "text_a", "text_b", "text_a_is_closer"]
 ROWS = [

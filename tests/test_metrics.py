@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from narsim.evaluation.designs import compare, helps
-from narsim.training.metrics import calibration_error, routed_shares, summarise, wilson
+from narsim.metrics import calibration_error, routed_shares, summarise, wilson
 
 
 def test_metrics_worked_by_hand():

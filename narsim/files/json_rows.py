@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from narsim.data import limits
-from narsim.data.cleaning import brief
-from narsim.data.source import BAD_BYTES, BLOCK, UNDECODED, Row, Source
-from narsim.errors import NarSimError
+from narsim.errors import NarSimError, brief
+from narsim.files import limits
+from narsim.files.source import BAD_BYTES, BLOCK, UNDECODED, Row, Source
 
 _TOO_DEEP = f"the row is nested deeper than the limit of {limits.NESTING_DEPTH} levels"
 _SPACE = re.compile(r"[\s\ufeff]*")

@@ -14,8 +14,8 @@ from typing import BinaryIO, Protocol, Self
 import numpy as np
 
 from narsim.batches import batched
-from narsim.data.outputs import atomic_file
 from narsim.data.triple import Story
+from narsim.files.atomic import atomic_file
 from narsim.progress import progress_bar
 
 FORMAT = 1

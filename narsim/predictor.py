@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from narsim.batches import Item, batched
+from narsim.collection.corpus import open_index
+from narsim.collection.index import Index
+from narsim.collection.search import SHORTLIST, Hit, Query, search
 from narsim.data.cleaning import clean_story, is_english
 from narsim.data.readers import TripleFile, as_triple
 from narsim.data.triple import Triple
@@ -21,13 +24,10 @@ from narsim.judge.judge import Estimate, Judge
 from narsim.judge.settings import CascadeSettings, JudgeSettings, margin_names
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.checkpoint import Checkpoint
-from narsim.model.corpus import open_index
 from narsim.model.decision import Verdict, by_cascade, by_ranker, by_tiebreak
 from narsim.model.embedding import embed
 from narsim.model.explanation import Explanation, explain
-from narsim.model.index import Index
 from narsim.model.ranker import Ranker
-from narsim.model.search import SHORTLIST, Hit, Query, search
 from narsim.paths import cache_folder
 from narsim.progress import log
 

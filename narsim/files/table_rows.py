@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from narsim.data import limits
-from narsim.data.columns import Columns, is_blank
-from narsim.data.source import BAD_BYTES, UNDECODED, Row, Source
 from narsim.errors import NarSimError
+from narsim.files import limits
+from narsim.files.columns import Columns, is_blank
+from narsim.files.source import BAD_BYTES, UNDECODED, Row, Source
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ud800"  # which no decoded text holds

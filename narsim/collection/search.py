@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from narsim.batches import batched
+from narsim.collection.index import Index
 from narsim.data.cleaning import clean_story, is_english
 from narsim.data.triple import Story, Triple
 from narsim.encoders.encoders import Encoders
@@ -12,7 +13,6 @@ from narsim.errors import NarSimError
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.embedding import embed
 from narsim.model.explanation import Explanation, explain
-from narsim.model.index import Index
 from narsim.progress import log
 
 SHORTLIST = 50

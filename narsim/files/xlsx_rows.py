@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from narsim.data.columns import Columns
-from narsim.data.source import Row, Source, unpacking
-from narsim.data.table_rows import find_header
 from narsim.errors import NarSimError
+from narsim.files.columns import Columns
+from narsim.files.source import Row, Source, unpacking
+from narsim.files.table_rows import find_header
 
 _LAST_ROW = 1_048_576
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel stores control codes, such as a carriage return

@@ -1,34 +1,24 @@
 """Predictions, vectors and submission zips, streamed and written atomically."""
 
-import json
 import shutil
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
-from narsim.data.atomic import atomic_file, check_writable
-from narsim.data.formats import TRACK_A, TRACK_B
-from narsim.data.source import reading, unpacking
 from narsim.errors import NarSimError
+from narsim.files.atomic import atomic_file
+from narsim.files.formats import TRACK_A, TRACK_B
+from narsim.files.outputs import write_jsonl
+from narsim.files.source import reading, unpacking
 from narsim.paths import expand
 from narsim.progress import log
 
-__all__ = ["atomic_file", "check_writable", "submission", "vector_file", "write_jsonl"]
-
 _DIMENSIONS = range(10, 8193)  # what the task accepts for Track B
 _TABLES = (".csv", ".tsv", ".xlsx")
-
-
-def write_jsonl(file: IO[bytes], row: Mapping[str, Any]) -> None:
-    """One line of UTF-8. NumPy values become plain ones, and a NaN, which JSON lacks, is an error."""
-    line = json.dumps(row, ensure_ascii=False, allow_nan=False, default=lambda value: value.tolist())
-    for character in "\x85\u2028\u2029":  # some readers end a line at these
-        line = line.replace(character, f"\\u{ord(character):04x}")
-    file.write(line.encode("utf-8", "backslashreplace") + b"\n")
 
 
 @contextmanager

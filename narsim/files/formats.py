@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from narsim.data import limits
-from narsim.data.columns import Columns
-from narsim.data.json_rows import json_document, json_lines
-from narsim.data.source import BAD_BYTES, BLOCK, UNDECODED, Row, Source, open_zip, reading, unpacking
-from narsim.data.table_rows import delimited_rows
-from narsim.data.xlsx_rows import xlsx_rows
 from narsim.errors import NarSimError
+from narsim.files import limits
+from narsim.files.columns import Columns
+from narsim.files.json_rows import json_document, json_lines
+from narsim.files.source import BAD_BYTES, BLOCK, UNDECODED, Row, Source, open_zip, reading, unpacking
+from narsim.files.table_rows import delimited_rows
+from narsim.files.xlsx_rows import xlsx_rows
 
 TRACK_A, TRACK_B = "track_a.jsonl", "track_b.npy"
 TEXT_SUFFIXES = (".txt", ".text", ".md")

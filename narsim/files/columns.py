@@ -4,8 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from narsim.data.cleaning import brief
-from narsim.errors import NarSimError
+from narsim.errors import NarSimError, brief
 
 # The first name of each role is the official one, and wins over the others.
 NAMES = {

@@ -12,15 +12,15 @@ from pathlib import Path
 from filelock import FileLock
 
 from narsim import __version__
-from narsim.data.formats import TEXT_SUFFIXES
+from narsim.collection.index import FORMAT, Index, Vectors, write_index
 from narsim.data.readers import StoryFile
-from narsim.data.source import reading
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
 from narsim.features.registry import with_models
+from narsim.files.formats import TEXT_SUFFIXES
+from narsim.files.source import reading
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.embedding import embed
-from narsim.model.index import FORMAT, Index, Vectors, write_index
 from narsim.paths import expand
 from narsim.progress import log
 from narsim.text.lexicon import lexicon_digest

@@ -1,0 +1,1 @@
+"""Collections of stories: their index, and search."""
