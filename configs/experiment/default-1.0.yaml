@@ -1,0 +1,6 @@
+# @package _global_
+# `default` as release 1.0 shipped it, for those who stored its vectors.
+defaults:
+  - override /features: default-1.0
+
+checkpoint: default-1.0

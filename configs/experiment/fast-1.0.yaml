@@ -1,0 +1,6 @@
+# @package _global_
+# `fast` as release 1.0 shipped it, for those who stored its vectors.
+defaults:
+  - override /features: fast-1.0
+
+checkpoint: fast-1.0
