@@ -1,5 +1,6 @@
 """Low-rank adapters: a safetensors file of `<layer>.up` and `<layer>.down` factors."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file, save
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file
-from narsim.paths import shipped
+from narsim.paths import shipped, user_cache
 
 FORMAT = 1
 
@@ -19,6 +20,15 @@ FORMAT = 1
 def save_adapter(path: Path, factors: Mapping[str, np.ndarray], base: ModelSpec) -> None:
     with atomic_file(path) as file:
         file.write(save(dict(factors), metadata={"format": str(FORMAT), "encoder": base.name}))
+
+
+def adapter_file(content: bytes) -> str:
+    """An adapter's bytes as a file in the user's cache, named by their digest."""
+    path = user_cache() / "models" / f"adapter-{hashlib.sha256(content).hexdigest()[:24]}.safetensors"
+    if not path.is_file() or path.read_bytes() != content:
+        with atomic_file(path) as file:
+            file.write(content)
+    return str(path)
 
 
 def adapter_base(path: str | Path) -> str:

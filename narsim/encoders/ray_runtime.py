@@ -1,6 +1,5 @@
 """Encoders whose cache misses are computed on Ray Data. The cache stays with the driver."""
 
-import hashlib
 import logging
 import pickle
 from collections.abc import Callable, Iterator
@@ -10,14 +9,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from narsim.encoders.adapter import adapter_file
 from narsim.encoders.cache import Arrays, Item
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.network import Kind, Network
 from narsim.encoders.ray_cluster import connect
 from narsim.encoders.settings import Compute, ModelSpec, usable_cores
 from narsim.errors import NarSimError, first_line
-from narsim.files.atomic import atomic_file
-from narsim.paths import cache_folder, user_cache
+from narsim.paths import cache_folder
 
 Run = Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]]
 
@@ -81,7 +80,7 @@ class _Job:
 
     def _results(self, items: list[Any]) -> list[tuple[Any, Arrays]] | NarSimError:
         try:
-            spec = replace(self.spec, adapter=_adapter_file(self.adapter)) if self.adapter else self.spec
+            spec = replace(self.spec, adapter=adapter_file(self.adapter)) if self.adapter else self.spec
             return list(self.run(_worker_encoders(self.compute).network(self.kind, spec), items))
         except NarSimError as error:
             return error
@@ -91,14 +90,6 @@ class _Job:
 def _worker_encoders(compute: Compute) -> Encoders:
     """Holds a worker's models for as long as its process lives. Its cache is never opened."""
     return Encoders(cache_folder(None), compute)
-
-
-@cache
-def _adapter_file(content: bytes) -> str:
-    path = user_cache() / "models" / f"adapter-{hashlib.sha256(content).hexdigest()[:24]}.safetensors"
-    with atomic_file(path) as file:
-        file.write(content)
-    return str(path)
 
 
 def _blocks(items: list[Any]) -> Iterator[list[Any]]:
