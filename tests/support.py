@@ -28,3 +28,11 @@ def write_rows(path, rows):
 
 def read_rows(path):
     return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def manifest(folder):
+    return json.loads(Path(folder, "checkpoint.json").read_text())
+
+
+def weights(folder):
+    return {entry["name"]: entry["weight"] for entry in manifest(folder)["features"]}

@@ -1,5 +1,4 @@
 import csv
-import json
 import shlex
 from pathlib import Path
 
@@ -7,17 +6,19 @@ import pytest
 
 from narsim import NarSim
 from narsim.encoders.encoders import Encoders
-from tests.support import E5, MINILM, ROOT, needs_official_data, read_rows, write_rows, write_triples
+from tests.support import (
+    E5,
+    MINILM,
+    ROOT,
+    manifest,
+    needs_official_data,
+    read_rows,
+    weights,
+    write_rows,
+    write_triples,
+)
 
 SMALL = [f"encoder.name={MINILM}", "trainer=quick"]
-
-
-def manifest(folder):
-    return json.loads(Path(folder, "checkpoint.json").read_text())
-
-
-def weights(folder):
-    return {entry["name"]: entry["weight"] for entry in manifest(folder)["features"]}
 
 
 def test_training_reports_logs_and_prints_a_command_that_works(narsim, few):
