@@ -47,7 +47,7 @@ def run(settings: Settings) -> None:
             for_a += verdict.text_a_is_closer
             bar.update()
         if settings.report:
-            from narsim.evaluation.report import write_browser
+            from narsim.report.page import write_browser
 
             write_browser(settings.report, model, kept)
     if settings.output != "-":

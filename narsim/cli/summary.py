@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from narsim.cli.parts import Judging
-from narsim.metrics import describe
+from narsim.metrics import accuracy_in_words
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.ranker import Ranker
 
@@ -20,7 +20,7 @@ def summary(checkpoint: Checkpoint) -> str:
         lines.append(f"{training['note']} These figures say nothing about real stories.")
     lines.append(f"Weights: {_weights(checkpoint.ranker)}")
     if "cv" in metrics:
-        lines.append(f"Cross-validated accuracy: {describe(metrics['cv'])}")
+        lines.append(f"Cross-validated accuracy: {accuracy_in_words(metrics['cv'])}")
         shares = ", ".join(f"{below}: {share:.0%}" for below, share in metrics["routed"].items())
         lines.append(f"Share that cascade.below would send to a judge: {shares}")
     else:
@@ -28,9 +28,9 @@ def summary(checkpoint: Checkpoint) -> str:
     if checkpoint.fusion:
         lines.append(f"Weights with votes: {_weights(checkpoint.fusion.ranker)}")
     if "cv_with_votes" in metrics:
-        lines.append(f"Cross-validated accuracy with votes: {describe(metrics['cv_with_votes'])}")
+        lines.append(f"Cross-validated accuracy with votes: {accuracy_in_words(metrics['cv_with_votes'])}")
     if "val" in metrics:
-        lines.append(f"Accuracy on {training['validation']}: {describe(metrics['val'])}")
+        lines.append(f"Accuracy on {training['validation']}: {accuracy_in_words(metrics['val'])}")
     return "\n".join(lines)
 
 
@@ -38,7 +38,8 @@ def ranking(results: Sequence[tuple[dict[str, Any], str, Path]]) -> str:
     """A sweep's cross-validated metrics, overrides and folders, in the order given."""
     lines = ["Ranked by cross-validated AUC:"]
     for place, (metrics, label, folder) in enumerate(results, 1):
-        lines.append(f"{place:3}  {describe(metrics) if metrics else 'too few triples'}  {label}  {folder}")
+        accuracy = accuracy_in_words(metrics) if metrics else "too few triples"
+        lines.append(f"{place:3}  {accuracy}  {label}  {folder}")
     return "\n".join(lines)
 
 

@@ -1,1 +1,1 @@
-"""Metrics, comparisons, figures and the report."""
+"""Systems, comparisons and the papers' experiments. Their results are plain data, which `report` shows."""

@@ -1,48 +1,64 @@
 """Is a candidate design better than another? The paired bootstrap on the same triples."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from narsim.metrics import auc, log_loss, rightness
+from narsim.encoders.encoders import Encoders
+from narsim.errors import NarSimError
+from narsim.evaluation.labelled import LabelledSet
+from narsim.evaluation.scorer import DesignScorer
+from narsim.metrics import Difference, accuracy, auc, log_loss, paired_bootstrap
+from narsim.training.design import Design
 
-_RESAMPLES = 2000
-Measure = Callable[[np.ndarray, np.ndarray], float]
-MEASURES: dict[str, Measure] = {
-    "accuracy": lambda scores, labels: float(rightness(scores, labels).mean()),
-    "auc": auc,
-    "log_loss": log_loss,
-}
+_MEASURES = {"accuracy": accuracy, "auc": auc, "log_loss": log_loss}
 
 
 @dataclass(frozen=True)
-class Difference:
-    baseline: float
-    candidate: float
-    interval: tuple[float, float]  # 95%, of candidate minus baseline
+class Comparison:
+    scored: LabelledSet
+    differences: dict[str, Difference]  # by measure
+
+    @property
+    def helps(self) -> bool:
+        """Judged by AUC and log loss, which are steadier than accuracy on a few hundred triples."""
+        ranking, loss = self.differences["auc"], self.differences["log_loss"]
+        return ranking.candidate > ranking.baseline and loss.candidate < loss.baseline
 
 
-def compare(
-    baseline: np.ndarray, candidate: np.ndarray, labels: np.ndarray, seed: int
-) -> dict[str, Difference]:
-    """Scores have a column a triple, and a row for each repeat of a cross-validation."""
-    draws = np.random.default_rng(seed).integers(len(labels), size=(_RESAMPLES, len(labels)))
+@dataclass(frozen=True)
+class Benchmark:
+    cross_validated: Comparison
+    validated: Comparison
 
-    def difference(measure: Measure) -> Difference:
-        def both(rows: np.ndarray | slice) -> list[float]:
-            return [
-                float(np.mean([measure(run[rows], labels[rows]) for run in s])) for s in (baseline, candidate)
-            ]
-
-        low, high = np.percentile([after - before for before, after in map(both, draws)], [2.5, 97.5])
-        before, after = both(slice(None))
-        return Difference(before, after, (float(low), float(high)))
-
-    return {name: difference(measure) for name, measure in MEASURES.items()}
+    @property
+    def helps(self) -> bool:
+        return self.cross_validated.helps and self.validated.helps
 
 
-def helps(differences: dict[str, Difference]) -> bool:
-    """Judged by AUC and log loss, which are steadier than accuracy on a few hundred triples."""
-    ranking, loss = differences["auc"], differences["log_loss"]
-    return ranking.candidate > ranking.baseline and loss.candidate < loss.baseline
+def benchmark(
+    baseline: Design,
+    candidate: Design,
+    training: LabelledSet,
+    validation: LabelledSet,
+    encoders: Encoders,
+    seed: int = 0,
+) -> Benchmark:
+    """For a fair comparison, the two designs must have the same folds. `seed` is the bootstrap's."""
+    scorer, designs = DesignScorer(training, validation, encoders), (baseline, candidate)
+    held_out = [scorer.fit(design).held_out for design in designs]
+    if not len(held_out[0]):
+        raise NarSimError("data.train has too few triples to cross-validate.")
+    validated = [np.array([[verdict.score for verdict in scorer.verdicts(design)]]) for design in designs]
+    return Benchmark(
+        compare_scores(held_out[0], held_out[1], training, seed),
+        compare_scores(validated[0], validated[1], validation, seed),
+    )
+
+
+def compare_scores(baseline: np.ndarray, candidate: np.ndarray, scored: LabelledSet, seed: int) -> Comparison:
+    differences = {
+        name: paired_bootstrap(measure, baseline, candidate, scored.labels, seed)
+        for name, measure in _MEASURES.items()
+    }
+    return Comparison(scored, differences)

@@ -6,10 +6,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from narsim.data.readers import read_predictions
 from narsim.data.triple import Triple
-from narsim.errors import NarSimError
 from narsim.features.vector import VectorFeature
+from narsim.metrics import Summary, auc, log_odds, share_of, summarise
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict
 from narsim.predictor import NarSim
@@ -40,8 +39,7 @@ class System:
                 name,
             )
             return cls(name, role, answers)
-        probabilities = np.clip(probabilities, 1e-12, 1 - 1e-12)
-        return cls(name, role, answers, np.log(probabilities / (1 - probabilities)), calibrated=True)
+        return cls(name, role, answers, log_odds(probabilities), calibrated=True)
 
     @classmethod
     def of_scores(cls, name: str, role: Role, scores: Any, triples: Sequence[Triple]) -> Self:
@@ -53,19 +51,12 @@ class System:
     def correct(self, labels: np.ndarray) -> np.ndarray:
         return np.where(labels, self.answers, 1 - self.answers)
 
-
-def labels_of(triples: Sequence[Triple]) -> np.ndarray:
-    return np.array([triple.label for triple in triples], dtype=bool)
-
-
-def read_answers(path: str, triples: int, source: str) -> Sequence[Any]:
-    predictions = read_predictions(path)
-    if len(predictions) != triples:
-        raise NarSimError(
-            f"{path} has {len(predictions):,} predictions, but {source} has {triples:,} triples. "
-            "It needs one for each triple, in the same order."
-        )
-    return predictions
+    def summary(self, labels: np.ndarray) -> Summary:
+        """A figure that the system's output cannot give is None."""
+        if self.scores is not None and self.calibrated:
+            return summarise(self.scores, labels, self.correct(labels))
+        area = None if self.scores is None else float(auc(self.scores, labels))
+        return share_of(self.correct(labels)) | {"auc": area, "log_loss": None, "calibration_error": None}
 
 
 def variants(model: NarSim, triples: Sequence[Triple], verdicts: Sequence[Verdict]) -> list[System]:

@@ -4,7 +4,7 @@
 const PAGE = 10;
 const UNCERTAIN = 0.6;
 const controls = $("#controls").elements;
-const groups = data.groups.map(([, positions]) => new Set(positions));
+const subsets = data.subsets.map(([, positions]) => new Set(positions));
 const labelled = triples.some((triple) => triple.outcome);
 const scored = triples.some((triple) => triple.confidence);
 const deciders = [...new Set(triples.map((triple) => triple.decidedBy).filter(Boolean))];
@@ -32,7 +32,7 @@ function refilter() {
       (!outcome || triple.outcome === outcome) &&
       (!sureness || triple.confidence < UNCERTAIN === (sureness === "uncertain")) &&
       (!decidedBy || triple.decidedBy === deciders[decidedBy]) &&
-      (!group || groups[group].has(triple.position)) &&
+      (!group || subsets[group].has(triple.position)) &&
       words.every((word) => searchable(triple).includes(word)),
   );
   matches.sort((one, other) => key(one) - key(other));
@@ -76,7 +76,7 @@ function offer(name, labels) {
 }
 
 offer("decidedBy", deciders);
-offer("group", data.groups.map(([name]) => name));
+offer("group", data.subsets.map(([name]) => name));
 offer("sort", sorts.map(([name]) => name));
 controls.outcome.parentElement.hidden = !labelled;
 controls.sureness.parentElement.hidden = !scored;

@@ -5,26 +5,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from narsim.data.triple import Triple
-from narsim.evaluation.exhibits import printable
+from narsim.evaluation.names import printable
 from narsim.files.columns import is_blank
 
-Groups = dict[str, dict[str, list[int]]]  # breakdown, then group, to the positions of its triples
+Breakdowns = dict[str, dict[str, list[int]]]  # breakdown, then subset, to the positions of its triples
 _ASPECTS = {"abstract_theme": "theme", "course_of_actions": "course of action", "outcomes": "outcome"}
 
 
-def find_groups(triples: Sequence[Triple], seen: Sequence[bool] = ()) -> Groups:
+def find_breakdowns(triples: Sequence[Triple], seen: Sequence[bool] = ()) -> Breakdowns:
     """`seen` says which triples were in the training data."""
-    groups: Groups = defaultdict(lambda: defaultdict(list))
+    breakdowns: Breakdowns = defaultdict(lambda: defaultdict(list))
     for position, triple in enumerate(triples):
-        for breakdown, group in _memberships(triple):
-            groups[breakdown][group].append(position)
+        for breakdown, subset in _memberships(triple):
+            breakdowns[breakdown][subset].append(position)
         if seen and seen[position]:
-            groups["training"]["seen"].append(position)
+            breakdowns["training"]["seen"].append(position)
     if any(seen) and not all(seen):
-        groups["training"]["unseen"] = [position for position, one in enumerate(seen) if not one]
+        breakdowns["training"]["unseen"] = [position for position, one in enumerate(seen) if not one]
     else:
-        groups.pop("training", None)
-    return {breakdown: dict(members) for breakdown, members in groups.items()}
+        breakdowns.pop("training", None)
+    return {breakdown: dict(subsets) for breakdown, subsets in breakdowns.items()}
 
 
 def _memberships(triple: Triple) -> Iterator[tuple[str, str]]:

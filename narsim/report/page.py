@@ -1,4 +1,4 @@
-"""The report: one HTML file that holds its own styles, script, figures and data."""
+"""The page: one HTML file that holds its own styles, script, figures and data."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,33 +8,35 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from narsim import __version__
 from narsim.data.triple import Triple
-from narsim.evaluation.browser import browser_data
-from narsim.evaluation.exhibits import Exhibit, write_file
+from narsim.files.atomic import atomic_file
 from narsim.model.decision import Verdict
 from narsim.predictor import NarSim
+from narsim.report.browser import browser_data
+from narsim.report.exhibits import Exhibit
 
-_PAGE = Path(__file__).parent / "page"
+_ASSETS = Path(__file__).parent / "assets"
 
 
 def write_browser(path: str, model: NarSim, rows: Sequence[tuple[Triple, Verdict]]) -> None:
     """The browser alone, for triples that need no labels."""
     for_a = sum(verdict.text_a_is_closer for _, verdict in rows)
     browser = browser_data(rows, model.explain(triple for triple, _ in rows))
-    write_page(path, "Verdicts", f"{len(rows):,} triples; A is closer in {for_a:,}.", browser=browser)
+    page = render_page("Verdicts", f"{len(rows):,} triples; A is closer in {for_a:,}.", browser=browser)
+    with atomic_file(path) as file:
+        file.write(page)
 
 
-def write_page(
-    path: str | Path,
+def render_page(
     title: str,
     subtitle: str,
     notes: Sequence[str] = (),
     exhibits: Sequence[Exhibit] = (),
     headline: Mapping[str, Any] | None = None,
     browser: Mapping[str, Any] | None = None,
-) -> None:
+) -> bytes:
     """`headline` holds the main system's metrics, and `browser` comes from `browser_data`."""
     pages = Environment(
-        loader=FileSystemLoader(_PAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        loader=FileSystemLoader(_ASSETS), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     html = pages.get_template("report.html").render(
@@ -45,6 +47,6 @@ def write_page(
         headline=headline,
         browser=browser,
         version=__version__,
-        asset=lambda name: (_PAGE / name).read_text(encoding="utf-8"),
+        asset=lambda name: (_ASSETS / name).read_text(encoding="utf-8"),
     )
-    write_file(path, html)
+    return html.encode(errors="replace")

@@ -4,12 +4,12 @@ import pytest
 from playwright.sync_api import expect
 
 from narsim.data.triple import Triple
-from narsim.evaluation.browser import browser_data
-from narsim.evaluation.report import write_page
 from narsim.model.decision import Verdict
 from narsim.model.explanation import Annotated, Explanation, Link
 from narsim.model.ranker import sigmoid
 from narsim.predictor import NarSim
+from narsim.report.browser import browser_data
+from narsim.report.page import render_page
 from scripts import report_screenshot
 from tests.support import write_rows
 
@@ -55,7 +55,8 @@ def large(tmp_path_factory, example):
         parts = [Annotated((f"Tale{n}x.", story), {"theme": [1]}, [Link(0, 1, 0.5)]) for story in stories]
         explanations.append(Explanation(*parts))
     path = tmp_path_factory.mktemp("page") / "large.html"
-    write_page(path, "Large", "", browser=browser_data(rows, explanations, {"class": {"odd": [1, 3, 5]}}))
+    browser = browser_data(rows, explanations, {"class": {"odd": [1, 3, 5]}})
+    path.write_bytes(render_page("Large", "", browser=browser))
     return path
 
 

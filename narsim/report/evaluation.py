@@ -1,12 +1,17 @@
-"""The exhibits of an evaluation, made from the content of `metrics.json`."""
+"""The report of an evaluation. Its exhibits are made from the content of `metrics.json`."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from narsim.evaluation import figures
-from narsim.evaluation.exhibits import ACCURACY, Exhibit, accuracy_cells
-from narsim.evaluation.tables import Table
+from narsim.evaluation.evaluate import Evaluation
+from narsim.report import figures
+from narsim.report.browser import browser_data
+from narsim.report.exhibits import ACCURACY, INTERVAL, Exhibit, accuracy_cells
+from narsim.report.folder import ReportFolder
+from narsim.report.page import render_page
+from narsim.report.tables import Table
 
+METRICS = "metrics.json"
 Metrics = Mapping[str, Any]
 _BREAKDOWNS = {
     "class": ("Accuracy by class", "The groups of the file's class column."),
@@ -16,9 +21,18 @@ _BREAKDOWNS = {
 }
 
 
-def exhibits_of(metrics: Metrics) -> list[Exhibit]:
+def report_evaluation(evaluation: Evaluation, folder: ReportFolder) -> str:
+    """Writes the folder, and gives the main tables for the terminal."""
+    scored, metrics, (main, *others) = evaluation.scored, evaluation.metrics, evaluation.systems
     parts = (_systems, _confidence, _breakdowns, _tests, _weights)
-    return [exhibit for part in parts for exhibit in part(metrics)]
+    exhibits = [exhibit for part in parts for exhibit in part(metrics)]
+    rows = list(zip(scored.triples, evaluation.answers, strict=True))
+    browser = browser_data(rows, evaluation.explanations, evaluation.breakdowns, others)
+    size = f"{len(rows):,} labelled triples"
+    page = render_page(f"{main.name} on {scored.name}", size, evaluation.notes, exhibits, metrics, browser)
+    folder.write(metrics, page, exhibits)
+    tables = [exhibit.table.text() for exhibit in exhibits if exhibit.key in ("systems", "by_class")]
+    return "\n\n".join([f"{scored.name}: {size}", *tables])
 
 
 def _systems(metrics: Metrics) -> Iterator[Exhibit]:
@@ -54,11 +68,11 @@ def _confidence(metrics: Metrics) -> Iterator[Exhibit]:
 def _breakdowns(metrics: Metrics) -> Iterator[Exhibit]:
     main, *others = metrics["systems"]
     others = [name for name in others if name != "chance"]
-    for key, groups in metrics["breakdowns"].items():
-        columns = [("Group", "text"), ("Triples", "count"), (main, "share"), ACCURACY[1]]
+    for key, subsets in metrics["breakdowns"].items():
+        columns = [("Group", "text"), ("Triples", "count"), (main, "share"), INTERVAL]
         rows = [
-            [group, of[main]["n"], *accuracy_cells(of[main]), *(of[name]["accuracy"] for name in others)]
-            for group, of in groups.items()
+            [subset, of[main]["n"], *accuracy_cells(of[main]), *(of[name]["accuracy"] for name in others)]
+            for subset, of in subsets.items()
         ]
         table = Table(columns + [(name, "share") for name in others], rows)
         yield Exhibit(f"by_{key}", *_BREAKDOWNS[key], table)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tabulate import tabulate
+
 KINDS: dict[str, Callable[[Any], str]] = {
     "text": lambda text: " ".join(str(text).split()),
     "count": "{:,}".format,
@@ -15,19 +17,12 @@ KINDS: dict[str, Callable[[Any], str]] = {
     "points": lambda gap: f"{100 * gap:+.1f}",
     "interval": lambda ends: f"{100 * ends[0]:.1f} to {100 * ends[1]:.1f}",
     "number": "{:.3f}".format,
+    "difference": lambda values: "{:+.3f} ({:+.3f} to {:+.3f})".format(*values),
     "setting": "{:g}".format,
     "p": lambda p: "<0.001" if p < 0.001 else f"{p:.3f}",
 }
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # after a line's \\, a bracket or a star would be read as its argument
-    "*": "{*}",
-}
+# What tabulate leaves unescaped. After a line's \\, a bracket or a star would be read as its argument.
+_LATEX = str.maketrans({"|": r"\textbar{}", "[": "{[}", "*": "{*}"})
 
 
 @dataclass(frozen=True)
@@ -48,19 +43,15 @@ class Table:
         ]
 
     def text(self) -> str:
-        return "\n".join("  ".join(row).rstrip() for row in self._aligned(self.cells()))
+        return self._tabulated("plain", self.cells())
 
     def markdown(self) -> str:
         escaped = [[re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell) for cell in row] for row in self.cells()]
-        escaped.insert(1, ["---:" if numeric else ":---" for numeric in self.numeric])
-        return "".join(f"| {' | '.join(row)} |\n" for row in self._aligned(escaped))
+        return self._tabulated("pipe", escaped) + "\n"
 
     def latex(self) -> str:
         """It needs the booktabs package."""
-        escaped = [[cell.translate(str.maketrans(_LATEX)) for cell in row] for row in self.cells()]
-        head, *body = (" & ".join(row) + r" \\" for row in self._aligned(escaped))
-        opening = r"\begin{tabular}{" + "".join("r" if numeric else "l" for numeric in self.numeric) + "}"
-        return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", "\\end{tabular}\n"])
+        return self._tabulated("latex_booktabs", self.cells()).translate(_LATEX) + "\n"
 
     def csv(self) -> str:
         """Unrounded, with shares as fractions and an interval in two columns."""
@@ -79,12 +70,9 @@ class Table:
             {name: value for (name, _), value in zip(self.columns, row, strict=True)} for row in self.rows
         ]
 
-    def _aligned(self, rows: list[list[str]]) -> list[list[str]]:
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.rjust if numeric else str.ljust for numeric in self.numeric]
-        return [
-            [pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)] for row in rows
-        ]
+    def _tabulated(self, style: str, cells: list[list[str]]) -> str:
+        sides = ["right" if numeric else "left" for numeric in self.numeric]
+        return tabulate(cells, "firstrow", style, disable_numparse=True, colalign=sides)
 
 
 def _no_formula(value: Any) -> Any:

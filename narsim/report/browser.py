@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from narsim.data.triple import Triple
-from narsim.evaluation.groups import Groups
+from narsim.evaluation.breakdowns import Breakdowns
 from narsim.evaluation.systems import System
 from narsim.model.explanation import Annotated, Explanation
 
@@ -12,7 +12,7 @@ from narsim.model.explanation import Annotated, Explanation
 def browser_data(
     rows: Sequence[tuple[Triple, Any]],
     explanations: Sequence[Explanation] | None = None,
-    groups: Groups | None = None,
+    breakdowns: Breakdowns | None = None,
     others: Sequence[System] = (),
 ) -> dict[str, Any]:
     """A row's answer is a `Verdict` or a `Prediction`. A story that recurs is stored once."""
@@ -47,10 +47,10 @@ def browser_data(
     return {
         "triples": triples,
         "stories": [[sentences, list(parts.items())] for sentences, (_, parts) in stories.items()],
-        "groups": [
-            [f"{breakdown}: {group}", positions]
-            for breakdown, members in (groups or {}).items()
-            for group, positions in members.items()
+        "subsets": [
+            [f"{breakdown}: {subset}", positions]
+            for breakdown, subsets in (breakdowns or {}).items()
+            for subset, positions in subsets.items()
         ],
         "others": [system.name for system in others],
     }

@@ -2,14 +2,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 
 from narsim.data.readers import Prediction
 from narsim.data.triple import Triple
 from narsim.evaluation.baselines import baseline, jaccard
-from narsim.evaluation.groups import find_groups
-from narsim.evaluation.scoring import by_confidence, measure
-from narsim.evaluation.significance import holm, mcnemar, paired_tests
+from narsim.evaluation.breakdowns import find_breakdowns
+from narsim.evaluation.comparison import by_confidence, paired_tests
 from narsim.evaluation.systems import System, variants
 from narsim.features.length import Length
 from narsim.model.checkpoint import Checkpoint
@@ -32,7 +30,7 @@ def test_calibration_worked_by_hand():
     assert (low["range"], low["n"], low["accuracy"]) == ([0.5, 0.6], 2, 0.5)
     assert (high["range"], high["n"], high["accuracy"]) == ([0.9, 1.0], 2, 1.0)
     assert [low["confidence"], high["confidence"]] == pytest.approx([0.55, 0.975])
-    assert measure(system, all_a(4))["calibration_error"] == pytest.approx((0.05 + 0.025) / 2)
+    assert system.summary(all_a(4))["calibration_error"] == pytest.approx((0.05 + 0.025) / 2)
 
 
 @pytest.mark.parametrize("order", [(0.9, 0.75, 0.25, 0.4), (0.4, 0.25, 0.75, 0.9)])
@@ -43,20 +41,9 @@ def test_coverage_keeps_the_surest_and_shares_ties(order):
 
 @pytest.mark.parametrize("second", [Prediction(False, 0.8), Prediction(False, None)])
 def test_unusable_probabilities_give_no_auc(second, caplog):
-    measured = measure(System.of_verdicts("odd", [Prediction(True, 0.9), second]), all_a(2))
+    measured = System.of_verdicts("odd", [Prediction(True, 0.9), second]).summary(all_a(2))
     assert (measured["accuracy"], measured["auc"]) == (0.5, None)
     assert "odd: its probabilities are ignored" in caplog.text
-
-
-@pytest.mark.parametrize("wins, losses", [(9, 1), (1, 9), (5, 5), (0, 6), (230, 170)])
-def test_mcnemar_is_the_exact_binomial_test(wins, losses):
-    assert mcnemar(wins, losses) == pytest.approx(binomtest(wins, wins + losses).pvalue)
-
-
-def test_holm_worked_by_hand():
-    assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
-    assert holm([0.7, 0.6]) == [1, 1]
-    assert holm([]) == []
 
 
 def test_only_the_users_systems_are_tested():
@@ -96,17 +83,17 @@ def test_leaving_length_out_changes_only_verdicts_that_the_score_gave():
     assert (system.name, system.answers.tolist()) == ("without length", [0, 1, 1, 0])
 
 
-def test_groups_come_from_json_lists_and_from_spreadsheet_cells():
+def test_breakdowns_come_from_json_lists_and_from_spreadsheet_cells():
     extras = [
         {"human_labels": [True, True], "outcomes": [True, False], "abstract_theme": [True, True]},
         {"human_labels": "[True, False, True]", "outcomes": "[true, true, false]", "Class": " odd\n"},
         {"human_labels": None, "class": ""},
     ]
     triples = [Triple("x", "a", "b", extra=extra) for extra in extras]
-    assert find_groups(triples, [False, True, False]) == {
+    assert find_breakdowns(triples, [False, True, False]) == {
         "annotation": {"unanimous": [0], "split": [1]},
         "aspect": {"theme": [0], "outcome": [1]},
         "class": {"odd": [1]},
         "training": {"seen": [1], "unseen": [0, 2]},
     }
-    assert find_groups(triples[2:], [True]) == find_groups(triples[2:]) == {}
+    assert find_breakdowns(triples[2:], [True]) == find_breakdowns(triples[2:]) == {}

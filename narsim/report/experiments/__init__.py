@@ -1,0 +1,1 @@
+"""The exhibits of the two papers' experiments, and of narsim's own."""
