@@ -86,9 +86,9 @@ def main() -> None:
             corpus,
             model.checkpoint,
             model.encoders,
-            vectors=lambda batch: synthetic((int(story.id) for story in batch), width),
+            embedder=lambda batch: synthetic((int(story.id) for story in batch), width),
         )
-        size = next(Path(folder).rglob("index.bin")).stat().st_size
+        size = sum(path.stat().st_size for path in Path(folder).glob("**/indexes/*/*"))
         print(
             f"{len(index):,} stories, {width:,} dimensions kept in {index.vectors.shape[1]}: "
             f"{size / 1e6:,.0f} MB, written in {time.perf_counter() - start:.1f} s"

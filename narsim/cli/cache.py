@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from narsim.cli.parts import CacheSettings
 from narsim.collection.corpus import clear_indexes
-from narsim.encoders.cache import Cache
+from narsim.encoders.cache import VectorCache
 from narsim.judge.store import count_votes
 
 
@@ -16,7 +16,7 @@ class Settings:
 
 def run(settings: Settings) -> None:
     folder = settings.cache.folder
-    cache = Cache(folder)
+    cache = VectorCache(folder)
     if settings.clear:
         cache.clear()
         clear_indexes(folder)

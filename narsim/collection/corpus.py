@@ -9,14 +9,14 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from narsim import __version__
-from narsim.collection.index import FORMAT, Index, Vectors, write_index
+from narsim.collection.index import FORMAT, Embedder, Index, Provenance, write_index
 from narsim.data.readers import StoryFile
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
+from narsim.errors import NarSimError
 from narsim.features.registry import with_models
+from narsim.files.derived import locked
 from narsim.files.formats import TEXT_SUFFIXES
 from narsim.files.source import reading
 from narsim.model.checkpoint import Checkpoint
@@ -33,28 +33,33 @@ def open_index(
     checkpoint: Checkpoint,
     encoders: Encoders,
     columns: Mapping[str, str | None] | None = None,
-    vectors: Vectors | None = None,
+    embedder: Embedder | None = None,
 ) -> Index:
-    """The corpus is parsed only if it has no fresh index. `vectors` stands in for the checkpoint's."""
+    """The corpus is parsed only if it has no fresh index. `embedder` stands in for the checkpoint's."""
     with reading(corpus):
         source, stamp = _identify(corpus)
+    provenance = Provenance(_digest([stamp, __version__, lexicon_digest()]), fingerprint(checkpoint))
     named = sorted((role, name) for role, name in (columns or {}).items() if name)
-    key = _digest([source, named, _fingerprint(checkpoint)])
-    path = encoders.cache.path.parent / _FOLDER / f"{key}-v{FORMAT}" / "index.bin"
-    if index := _fresh(path, stamp):
-        return index
-    stories = StoryFile(source or corpus, columns=columns)
-    vectors = vectors or (lambda batch: embed([story.text for story in batch], checkpoint, encoders))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if index := _fresh(path, stamp):  # another process built it meanwhile
-            return index
-        again = " again, as it has changed or its index is damaged" if source and path.exists() else ""
-        log.info("Indexing the %d stories of %s%s.", len(stories), corpus, again)
-        for leftover in path.parent.glob(".*.tmp"):  # of a killed run
-            leftover.unlink()
-        write_index(path, stamp, stories, vectors, encoders.batch_size)
-        return Index.read(path)
+    key = _digest([source, named, provenance.checkpoint])
+    folder = encoders.cache.path.parent / _FOLDER / f"{key}-v{FORMAT}"
+    embedder = embedder or (lambda batch: embed([story.text for story in batch], checkpoint, encoders))
+    try:
+        with locked(folder):
+            if not (index := Index.read(folder, provenance)):
+                stories = StoryFile(source or corpus, columns=columns)
+                again = (
+                    " again, as it has changed or its index is damaged" if source and folder.exists() else ""
+                )
+                log.info("Indexing the %d stories of %s%s.", len(stories), corpus, again)
+                for outdated in [folder, *folder.parent.glob("*-v1")]:  # whoever has one mapped keeps it
+                    shutil.rmtree(outdated, ignore_errors=True)
+                write_index(folder, provenance, stories, embedder, encoders.batch_size)
+                index = Index.read(folder, provenance)
+    except OSError as error:
+        raise NarSimError(f"Cannot write the index {folder}: {error.strerror}. Set cache.dir=DIR.") from error
+    if not index:
+        raise NarSimError(f"The index {folder} was removed or damaged while it was written. Run again.")
+    return index
 
 
 def clear_indexes(cache_dir: Path) -> None:
@@ -62,49 +67,42 @@ def clear_indexes(cache_dir: Path) -> None:
         shutil.rmtree(cache_dir / _FOLDER)
 
 
-def _fresh(path: Path, stamp: str) -> Index | None:
-    with suppress(OSError, ValueError):
-        if (index := Index.read(path)).stamp == stamp:
-            return index
-    return None
-
-
 def _identify(corpus: str | Path) -> tuple[Path | None, str]:
     """The corpus's real path, and a stamp that changes when it does. A pipe is never fresh."""
     path = expand(corpus)
     if str(corpus) != "-" and not str(corpus).startswith(("/dev/stdin", "/dev/fd/")):
         if path.is_dir():
-            return path.resolve(), _digest(sorted(_marks(str(path.resolve()))))
+            return path.resolve(), _digest(sorted(_file_stamps(str(path.resolve()))))
         if path.is_file():
-            return path.resolve(), _digest(_mark(path.stat()))
+            return path.resolve(), _digest(_stamp(path.stat()))
     return None, secrets.token_hex()
 
 
-def _marks(folder: str) -> Iterator[str]:
+def _file_stamps(folder: str) -> Iterator[str]:
     for entry in list(os.scandir(folder)):
         if entry.name.startswith("."):
             continue
         if entry.is_dir(follow_symlinks=False):
             with suppress(PermissionError):  # the reader passes over it too
-                yield from _marks(entry.path)
+                yield from _file_stamps(entry.path)
         elif entry.name.lower().endswith(TEXT_SUFFIXES) and entry.is_file():
-            yield f"{entry.path} {_mark(entry.stat())}"
+            yield f"{entry.path} {_stamp(entry.stat())}"
 
 
-def _mark(status: os.stat_result) -> str:
+def _stamp(status: os.stat_result) -> str:
     """The change time also moves when a copy keeps the size and the modification time."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _fingerprint(checkpoint: Checkpoint) -> list[object]:
-    """All that shapes a story's vector, wherever the checkpoint is kept."""
+def fingerprint(checkpoint: Checkpoint) -> str:
+    """A digest of all that shapes a story's vector, wherever the checkpoint is kept."""
     identity = cache(ModelSpec.identity)
-    parts: list[object] = [__version__, lexicon_digest()]
+    parts: list[object] = []
     for name, feature in checkpoint.features.items():
         if checkpoint.ranker[name].weight:
             state = sorted((key, array.tobytes().hex()) for key, array in checkpoint.states[name].items())
             parts += [with_models(feature, identity), checkpoint.ranker[name], state]
-    return parts
+    return _digest(parts)
 
 
 def _digest(value: object) -> str:

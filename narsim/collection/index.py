@@ -1,13 +1,9 @@
-"""A corpus as one memory-mapped file: each story's vector in a compact form, and the story itself.
-
-In order: a JSON header, the basis, the vectors in that basis, where each story's row starts and ends,
-the rows as JSON, and a checksum.
-"""
+"""A corpus as a folder of memory-mapped files: each story's vector in a compact form, and the story."""
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
-from itertools import accumulate, islice
+from dataclasses import asdict, astuple, dataclass
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Protocol, Self
 
@@ -15,15 +11,16 @@ import numpy as np
 
 from narsim.batches import batched
 from narsim.data.triple import Story
-from narsim.files.atomic import atomic_file
+from narsim.files.derived import checksum
 from narsim.progress import progress_bar
 
-FORMAT = 1
+FORMAT = 2
 DIMENSIONS = 512
 SAMPLE = 2048  # stories on which the basis is fitted
-_HEADER = 256  # bytes
+_MANIFEST = "index.json"
+_FILES = _BASIS, _VECTORS, _OFFSETS, _STORIES = "basis.npy", "vectors.npy", "offsets.npy", "stories.jsonl"
 
-Vectors = Callable[[list[Story]], np.ndarray]
+Embedder = Callable[[list[Story]], np.ndarray]
 
 
 class Stories(Protocol):
@@ -32,39 +29,38 @@ class Stories(Protocol):
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """Digests of what an index was built from."""
+
+    corpus: str
+    checkpoint: str
+
+
+@dataclass(frozen=True)
 class Index:
-    stamp: str  # says what it was built from
+    provenance: Provenance
     basis: np.ndarray
-    vectors: np.ndarray
-    bounds: np.ndarray
-    rows: np.ndarray
+    vectors: np.ndarray  # in that basis
+    offsets: np.ndarray  # where each story's line starts, and where the last ends
+    lines: np.ndarray  # the bytes of the stories, a JSON line each
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """Raises ValueError for a file that is damaged or of another format."""
-        with path.open("rb") as file:
-            data = np.memmap(file, np.uint8, "r")
-            if _checksum(file, len(data) - 8) != data[-8:].tobytes():
-                raise ValueError("the checksum is wrong")
-        header = json.loads(data[:_HEADER].tobytes())
-        if header["format"] != FORMAT:
-            raise ValueError(f"it has format {header['format']}")
-        count, width, kept = header["shape"]
-        _, basis, vectors, bounds, rows = np.split(np.asarray(data), _starts(count, width, kept))
-        return cls(
-            header["stamp"],
-            basis.view("<f4").reshape(width, kept),
-            vectors.view("<f4").reshape(count, kept),
-            bounds.view("<u8").reshape(count, 2),
-            rows,
-        )
+    def read(cls, folder: Path, provenance: Provenance) -> Self | None:
+        """None unless the folder holds a whole, undamaged index of this format and provenance."""
+        try:
+            if (folder / _MANIFEST).read_bytes() != _manifest(folder, provenance):
+                return None
+        except OSError:
+            return None
+        basis, vectors, offsets = (np.load(folder / name, mmap_mode="r") for name in _FILES[:3])
+        return cls(provenance, basis, vectors, offsets, np.memmap(folder / _STORIES, mode="r"))
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def __getitem__(self, position: int) -> Story:
-        start, end = self.bounds[position]
-        return Story(*json.loads(self.rows[start:end].tobytes()))
+        start, end = self.offsets[:-1][position], self.offsets[1:][position]
+        return Story(*json.loads(self.lines[start:end].tobytes()))
 
     def nearest(self, vector: np.ndarray, count: int) -> list[int]:
         """The positions of the stories with the highest estimated cosine, in the corpus's order."""
@@ -72,29 +68,28 @@ class Index:
         return sorted(np.argsort(-cosines, kind="stable")[:count].tolist())
 
 
-def write_index(path: Path, stamp: str, stories: Stories, vectors: Vectors, batch_size: int) -> None:
-    """Memory does not grow with the corpus, and the file appears whole or not at all."""
+def write_index(
+    folder: Path, provenance: Provenance, stories: Stories, embedder: Embedder, batch_size: int
+) -> None:
+    """Memory does not grow with the corpus. The manifest comes last, and vouches for the other files."""
     sample = islice(stories, 0, None, -(-len(stories) // SAMPLE))
-    basis = principal_axes(np.concatenate([vectors(batch) for batch in batched(sample, batch_size)]))
-    shape = (len(stories), *basis.shape)
-    _, vectors_start, bounds_start, rows_start = _starts(*shape)
-    done = size = 0
-    with atomic_file(path) as file, progress_bar(len(stories), "Indexing", "story") as bar:
-        file.write(json.dumps({"format": FORMAT, "stamp": stamp, "shape": shape}).encode().ljust(_HEADER))
-        file.write(basis.tobytes())
+    basis = principal_axes(np.concatenate([embedder(batch) for batch in batched(sample, batch_size)]))
+    folder.mkdir(exist_ok=True)
+    np.save(folder / _BASIS, basis)
+    with (
+        _npy_file(folder / _VECTORS, "<f4", (len(stories), basis.shape[1])) as vectors,
+        _npy_file(folder / _OFFSETS, "<i8", (len(stories) + 1,)) as offsets,
+        (folder / _STORIES).open("wb") as file,
+        progress_bar(len(stories), "Indexing", "story") as bar,
+    ):
+        offsets.write(bytes(8))
         for batch in batched(stories, batch_size):
-            rows = [json.dumps(astuple(story)).encode() for story in batch]
-            edges = list(accumulate(map(len, rows), initial=size))
-            file.seek(vectors_start + done * basis[0].nbytes)
-            file.write((vectors(batch) @ basis).astype("<f4").tobytes())
-            file.seek(bounds_start + done * 16)
-            file.write(np.array([edges[:-1], edges[1:]], "<u8").T.tobytes())
-            file.seek(rows_start + size)
-            file.writelines(rows)
-            done, size = done + len(batch), edges[-1]
+            lines = [json.dumps(astuple(story)).encode() + b"\n" for story in batch]
+            vectors.write((embedder(batch) @ basis).astype("<f4").tobytes())
+            offsets.write((file.tell() + np.cumsum([*map(len, lines)])).astype("<i8").tobytes())
+            file.writelines(lines)
             bar.update(len(batch))
-        file.write(b" " * (-file.tell() % 8))
-        file.write(_checksum(file, file.tell()))
+    (folder / _MANIFEST).write_bytes(_manifest(folder, provenance))
 
 
 def principal_axes(sample: np.ndarray) -> np.ndarray:
@@ -105,15 +100,13 @@ def principal_axes(sample: np.ndarray) -> np.ndarray:
     return np.linalg.qr(sample.T @ mixtures[:, ::-1][:, :DIMENSIONS])[0].astype("<f4")
 
 
-def _starts(count: int, width: int, kept: int) -> list[int]:
-    """Of the basis, the vectors, the bounds and the rows."""
-    return list(accumulate([_HEADER, 4 * width * kept, 4 * count * kept, 16 * count]))
+def _npy_file(path: Path, dtype: str, shape: tuple[int, ...]) -> BinaryIO:
+    """Open for its rows to be appended. Written through a memory map, a full disk would kill the process."""
+    file = path.open("wb")
+    np.lib.format.write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": shape})
+    return file
 
 
-def _checksum(file: BinaryIO, size: int) -> bytes:
-    """The sum of the first `size` bytes as 64-bit words, which is quick enough to check on every opening."""
-    total, block = size, 1 << 20
-    file.seek(0)
-    for start in range(0, size, block):
-        total += int(np.frombuffer(file.read(min(block, size - start)), "<u8").sum())
-    return (total % 2**64).to_bytes(8, "little")
+def _manifest(folder: Path, provenance: Provenance) -> bytes:
+    checksums = {name: checksum(folder / name) for name in _FILES}
+    return json.dumps({"format": FORMAT, **asdict(provenance), "checksums": checksums}).encode()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from narsim.batches import batched
+from narsim.collection.corpus import fingerprint
 from narsim.collection.index import Index
 from narsim.data.cleaning import clean_story, is_english
 from narsim.data.triple import Story, Triple
@@ -67,6 +68,8 @@ class Hit:
 
 def search(index: Index, query: Query, checkpoint: Checkpoint, encoders: Encoders) -> list[Hit]:
     """Best first. Of equals, the earlier in the corpus."""
+    if index.provenance.checkpoint != fingerprint(checkpoint):
+        raise NarSimError("The index was built with another checkpoint. Make one with this model's `index`.")
     nearest = index.nearest(embed([query.text], checkpoint, encoders)[0], query.shortlist)
     scored: list[tuple[Story, Shares]] = []
     for batch in batched((index[position] for position in nearest), encoders.batch_size):

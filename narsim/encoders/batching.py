@@ -1,4 +1,4 @@
-"""Length-sorted batches under a token budget, so that little of the work is padding."""
+"""Length-sorted batches of a bounded number of tokens, so that little of the work is padding."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,12 +7,12 @@ import numpy as np
 _MOST_PADDING = 1.1
 
 
-def batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Positions of sequences, longest first. Padded, a batch fits the budget, or is one sequence."""
+def batches_by_length(lengths: Sequence[int], most_tokens: int) -> Iterator[list[int]]:
+    """Positions of sequences, longest first. Padded, a batch fits `most_tokens`, or is one sequence."""
     batch: list[int] = []
     for position in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
         longest = lengths[batch[0]] if batch else 0
-        if longest * (len(batch) + 1) > budget or longest > lengths[position] * _MOST_PADDING + 1:
+        if longest * (len(batch) + 1) > most_tokens or longest > lengths[position] * _MOST_PADDING + 1:
             yield batch
             batch = []
         batch.append(position)

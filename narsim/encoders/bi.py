@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 
 from narsim.encoders.cache import Arrays
 from narsim.encoders.chunking import Chunk, pack
-from narsim.encoders.network import Layout, Network, Tokens
+from narsim.encoders.network import Network, TokenLayout, Tokens
 
-Text = tuple[str, ...]  # a text's sentences
+Sentences = tuple[str, ...]  # a text's sentences
 TOKEN_DIMENSIONS = 256  # of a token's state that are kept; more match no better, and fill the cache
 
 
@@ -28,7 +28,7 @@ class EncodedText:
     token_states: np.ndarray  # the direction of each one's mean state, as int8
 
 
-def chunk_text(text: Text, tokenizer: Tokenizer, layout: Layout) -> list[Chunk]:
+def chunk_text(text: Sentences, tokenizer: Tokenizer, layout: TokenLayout) -> list[Chunk]:
     """A sentence with no token that the model knows, such as a control character, reads as a stop."""
     tokenizer.encode_special_tokens = True  # "[SEP]" in a story is text
     sentences = [tokenizer.encode(sentence, add_special_tokens=False).ids for sentence in text]
@@ -36,7 +36,7 @@ def chunk_text(text: Text, tokenizer: Tokenizer, layout: Layout) -> list[Chunk]:
     return pack([tokens or stop for tokens in sentences], layout.room)
 
 
-def read(network: Network, texts: Sequence[Text]) -> Iterator[tuple[Text, Arrays]]:
+def read(network: Network, texts: Sequence[Sentences]) -> Iterator[tuple[Sentences, Arrays]]:
     """Each text with the fields of its `EncodedText`, as soon as all its chunks are done."""
     layout = network.layout
     chunks = [(text, chunk) for text in texts for chunk in chunk_text(text, network.tokenizer, layout)]

@@ -24,7 +24,7 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, checksum IN
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-class Cache:
+class VectorCache:
     """Arrays by what produced them. An entry that fails its checksum counts as missing."""
 
     def __init__(self, folder: Path) -> None:

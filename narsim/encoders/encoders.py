@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from narsim.encoders import bi, cross
-from narsim.encoders.bi import EncodedText, Text
-from narsim.encoders.cache import Arrays, Cache, Item
+from narsim.encoders.bi import EncodedText, Sentences
+from narsim.encoders.cache import Arrays, Item, VectorCache
 from narsim.encoders.cross import Pair
-from narsim.encoders.network import Kind, Network
+from narsim.encoders.network import ModelKind, Network
 from narsim.encoders.settings import Compute, ModelSpec
 from narsim.progress import log, progress_bar
 
@@ -21,17 +21,17 @@ class Encoders:
     batch_size = 256  # the rows that callers should ask about at once
 
     def __init__(self, cache_dir: Path, compute: Compute | None = None) -> None:
-        self.cache = Cache(cache_dir)
+        self.cache = VectorCache(cache_dir)
         self.compute = (compute or Compute()).resolved()
         self.shortened = 0  # pairs that did not fit a cross-encoder's window
         self.network = cache(self._load)
         self._identity = cache(ModelSpec.identity)
         self._last_read = lru_cache(maxsize=1)(self._read)  # one feature after another asks for the same
 
-    def read(self, spec: ModelSpec, texts: Iterable[Text]) -> dict[Text, EncodedText]:
+    def read(self, spec: ModelSpec, texts: Iterable[Sentences]) -> dict[Sentences, EncodedText]:
         return self._last_read(spec, tuple(texts))
 
-    def _read(self, spec: ModelSpec, texts: tuple[Text, ...]) -> dict[Text, EncodedText]:
+    def _read(self, spec: ModelSpec, texts: tuple[Sentences, ...]) -> dict[Sentences, EncodedText]:
         found = self._cached("bi", spec, texts, bi.read, "Encoding")
         return {
             text: EncodedText(
@@ -76,7 +76,7 @@ class Encoders:
 
     def _cached(
         self,
-        kind: Kind,
+        kind: ModelKind,
         spec: ModelSpec,
         items: Iterable[Item],
         run: Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]],
@@ -87,7 +87,7 @@ class Encoders:
 
     def _run(
         self,
-        kind: Kind,
+        kind: ModelKind,
         spec: ModelSpec,
         run: Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]],
         items: list[Item],
@@ -95,7 +95,7 @@ class Encoders:
         """Compute cache misses, in any order. Another runtime overrides this."""
         return run(self.network(kind, spec), items)
 
-    def _load(self, kind: Kind, spec: ModelSpec) -> Network:
+    def _load(self, kind: ModelKind, spec: ModelSpec) -> Network:
         failure = None
         if self.compute.backend == "onnx":
             from narsim.encoders.onnx_network import ConversionError, OnnxNetwork

@@ -1,6 +1,7 @@
 """Find a model's files: a folder, the local Hugging Face cache, or, once, the hub."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,16 +34,12 @@ def fetch(name: str, revision: str | None = None) -> Snapshot:
 
 def _cached(name: str, revision: str | None) -> Path | None:
     """The cached snapshot, unless its download was interrupted."""
-    from huggingface_hub.constants import HF_HUB_CACHE
+    from huggingface_hub import snapshot_download
 
-    repository = Path(HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
-    reference = repository / "refs" / (revision or "main")
-    commit = reference.read_text().strip() if reference.is_file() else revision
-    if not commit:
-        return None
-    folder = repository / "snapshots" / commit
-    has_tokenizer = any(folder.rglob("tokenizer*.json"))
-    return folder if _has_weights(folder) and has_tokenizer else None
+    with suppress(OSError, ValueError):
+        options = {"allow_patterns": _WANTED, "ignore_patterns": _OTHER_RUNTIMES}
+        return Path(snapshot_download(name, revision=revision, local_files_only=True, **options))
+    return None
 
 
 def _has_weights(folder: Path) -> bool:

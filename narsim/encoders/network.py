@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 from tokenizers import Tokenizer
 
-from narsim.encoders.batching import batches, pad
+from narsim.encoders.batching import batches_by_length, pad
 
-Kind = Literal["bi", "cross"]
+ModelKind = Literal["bi", "cross"]
 INPUTS = ("input_ids", "attention_mask", "token_type_ids")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TokenLayout:
     """How a model wants its tokens."""
 
     window: int
@@ -46,8 +46,8 @@ class Network(ABC):
     """A bi-encoder gives (pooled vector, token states) for a sequence, a cross-encoder (logits,)."""
 
     tokenizer: Tokenizer
-    layout: Layout
-    budget: int  # tokens in a batch
+    layout: TokenLayout
+    batch_tokens: int
 
     @abstractmethod
     def forward(self, inputs: list[dict[str, np.ndarray]]) -> Iterator[list[np.ndarray]]:
@@ -55,7 +55,7 @@ class Network(ABC):
 
     def run(self, sequences: Sequence[Tokens]) -> Iterator[tuple[int, list[np.ndarray]]]:
         """Each sequence's position and outputs, longest first."""
-        groups = list(batches([len(tokens.ids) for tokens in sequences], self.budget))
+        groups = list(batches_by_length([len(tokens.ids) for tokens in sequences], self.batch_tokens))
         inputs = [model_inputs([sequences[i] for i in group], self.layout.pad) for group in groups]
         for group, outputs in zip(groups, self.forward(inputs), strict=True):
             for row, position in enumerate(group):

@@ -9,12 +9,12 @@ import onnx
 import torch
 from safetensors.numpy import save_file
 
-from narsim.encoders.modules import load_module
-from narsim.encoders.network import INPUTS, Kind, Layout, Tokens, model_inputs
+from narsim.encoders.network import INPUTS, ModelKind, TokenLayout, Tokens, model_inputs
 from narsim.encoders.settings import ModelSpec
+from narsim.encoders.torch_modules import load_module
 
 
-def export(kind: Kind, spec: ModelSpec, folder: Path) -> None:
+def export(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
     """Write the graph, its weights, the tokenizer, and a probe on which ONNX must match PyTorch."""
     module, tokenizer, layout = load_module(kind, spec)
     tokenizer.save(str(folder / "tokenizer.json"))
@@ -43,7 +43,7 @@ def export(kind: Kind, spec: ModelSpec, folder: Path) -> None:
     _attach_weights(module, folder)
 
 
-def _batch(words: list[int], layout: Layout, lengths: tuple[int, ...]) -> dict[str, torch.Tensor]:
+def _batch(words: list[int], layout: TokenLayout, lengths: tuple[int, ...]) -> dict[str, torch.Tensor]:
     batch = [Tokens(layout.before + words[:length] + layout.after) for length in lengths]
     return {name: torch.from_numpy(array) for name, array in model_inputs(batch, layout.pad).items()}
 

@@ -18,7 +18,7 @@ from filelock import FileLock
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from narsim.encoders.network import Kind, Layout, Network
+from narsim.encoders.network import ModelKind, Network, TokenLayout
 from narsim.encoders.settings import Compute, ModelSpec
 from narsim.errors import first_line
 from narsim.paths import PACKAGE, user_cache
@@ -30,10 +30,10 @@ class ConversionError(Exception):
 
 
 class OnnxNetwork(Network):
-    budget = 256  # a story alone already fills the cores; this batches sentences
+    batch_tokens = 256  # a story alone already fills the cores; this batches sentences
 
-    def __init__(self, kind: Kind, spec: ModelSpec, compute: Compute) -> None:
-        self.threads = compute.threads or 1
+    def __init__(self, kind: ModelKind, spec: ModelSpec, compute: Compute) -> None:
+        self.threads = compute.cores
         folder = user_cache() / "models" / f"{Path(spec.name).name}-{kind}-{spec.identity()}-v1"
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
@@ -49,7 +49,7 @@ class OnnxNetwork(Network):
         options.log_severity_level = 4
         options.enable_mem_pattern = False
         try:
-            self.layout = Layout(**json.loads((folder / "layout.json").read_text()))
+            self.layout = TokenLayout(**json.loads((folder / "layout.json").read_text()))
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             self.session = onnxruntime.InferenceSession(
                 folder / "model.onnx", options, ["CPUExecutionProvider"]
@@ -76,7 +76,7 @@ class OnnxNetwork(Network):
             yield from (future.result() for future in running)
 
 
-def _convert(kind: Kind, spec: ModelSpec, folder: Path) -> None:
+def _convert(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
     log.info("Converting %s for this CPU. This happens once.", spec.name)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         (converted := Path(scratch) / "model").mkdir()

@@ -12,7 +12,7 @@ from typing import Any
 from narsim.encoders.adapter import adapter_file
 from narsim.encoders.cache import Arrays, Item
 from narsim.encoders.encoders import Encoders
-from narsim.encoders.network import Kind, Network
+from narsim.encoders.network import ModelKind, Network
 from narsim.encoders.ray_cluster import connect
 from narsim.encoders.settings import Compute, ModelSpec, usable_cores
 from narsim.errors import NarSimError, first_line
@@ -36,9 +36,10 @@ class RayEncoders(Encoders):
         self.threads = compute.threads or 1  # of each worker
 
     def _run(
-        self, kind: Kind, spec: ModelSpec, run: Run[Item], items: list[Item]
+        self, kind: ModelKind, spec: ModelSpec, run: Run[Item], items: list[Item]
     ) -> Iterator[tuple[Item, Arrays]]:
-        connect(self.address, self.threads * self.workers if self.workers else self._cores())
+        cores = self.threads * self.workers if self.workers else max(self.threads, usable_cores())
+        connect(self.address, cores)
         import ray.data
 
         adapter = Path(spec.adapter).read_bytes() if spec.adapter else None
@@ -61,15 +62,12 @@ class RayEncoders(Encoders):
             cause = first_line(getattr(error, "cause", None) or error)
             raise NarSimError(f"Ray failed: {cause}\nWhat was computed is cached; run again.") from error
 
-    def _cores(self) -> int:
-        return max(self.threads, usable_cores())
-
 
 @dataclass(frozen=True)
 class _Job:
     """All that a worker needs. The precision is the driver's, since the cache key names it."""
 
-    kind: Kind
+    kind: ModelKind
     spec: ModelSpec
     adapter: bytes | None
     compute: Compute

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -63,7 +64,12 @@ class Compute:
             precision = "bf16" if on_cpu and backend != "onnx" and has_native_bf16() else "fp32"
         if backend == "auto":
             backend = "onnx" if on_cpu and precision == "fp32" else "torch"
-        return replace(self, backend=backend, precision=precision, threads=self.threads or usable_cores())
+        return replace(self, backend=backend, precision=precision)
+
+    @property
+    def cores(self) -> int:
+        """Counted only when a model runs, which spares a cached run the import."""
+        return self.threads or usable_cores()
 
 
 def file_digest(path: str | Path) -> str:
@@ -78,24 +84,14 @@ def has_native_bf16() -> bool:
     """Whether the CPU multiplies bf16 in hardware, and oneDNN has not been told to leave that unused."""
     if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper().startswith("AVX2"):
         return False
-    flags = _read("/proc/cpuinfo").split()
-    return "avx512_bf16" in flags or "amx_bf16" in flags
+    with suppress(OSError):
+        return bool({"avx512_bf16", "amx_bf16"} & set(Path("/proc/cpuinfo").read_text().split()))
+    return False
 
 
 def usable_cores() -> int:
-    """The cores this process may use: its affinity, less a container's quota and OMP_NUM_THREADS."""
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
-    version_1 = [_read(f"/sys/fs/cgroup/cpu/cpu.cfs_{name}_us").strip() for name in ("quota", "period")]
-    for quota, period in (_read("/sys/fs/cgroup/cpu.max").split() or ["max", ""], version_1):
-        if quota.isdigit() and period.isdigit():
-            limits.append(int(quota) // int(period))
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
-        limits.append(int(asked))
-    return max(1, min(limits))
+    """The cores that this process's affinity, a container's quota and OMP_NUM_THREADS allow."""
+    from joblib import cpu_count
 
-
-def _read(path: str) -> str:
-    try:
-        return Path(path).read_text()
-    except OSError:
-        return ""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cpu_count(), int(asked))) if asked.isdigit() else cpu_count()

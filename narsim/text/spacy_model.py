@@ -10,9 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from narsim.errors import NarSimError
+from narsim.files.derived import locked
 from narsim.paths import user_cache
 from narsim.progress import log
 
@@ -35,8 +34,7 @@ def model_folder() -> Path:
         return found
     cached = user_cache() / "models" / f"{NAME}-{VERSION}"
     if not cached.is_dir():
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{cached}.lock"):
+        with locked(cached):
             if not cached.is_dir():
                 _download(cached)
     return cached

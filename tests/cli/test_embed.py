@@ -11,7 +11,7 @@ import pytest
 
 from narsim import NarSim
 from narsim.encoders import bi
-from narsim.encoders.cache import Cache
+from narsim.encoders.cache import VectorCache
 from narsim.encoders.encoders import Encoders
 from tests.support import ROOT, write_rows
 
@@ -95,7 +95,7 @@ def test_a_killed_run_resumes_from_the_cache(narsim, small, tiny, command, monke
     killed = subprocess.run([sys.executable, "-c", DIES_AFTER_ITS_FIRST_WRITE, *command])
     assert killed.returncode == -signal.SIGKILL
     assert not Path("out").exists()
-    stored, encoded, read = Cache(Path("cold")).count(), [], bi.read
+    stored, encoded, read = VectorCache(Path("cold")).count(), [], bi.read
     assert stored >= 32
 
     monkeypatch.setattr(bi, "read", lambda network, texts: encoded.extend(texts) or read(network, texts))

@@ -1,29 +1,38 @@
+import shutil
 import tracemalloc
 
 import numpy as np
 import pytest
 
 from narsim.collection import index as module
-from narsim.collection.index import Index, write_index
+from narsim.collection.index import Index, Provenance, write_index
 from narsim.data.triple import Story
 from tests.support import ROOT
 
 STORIES = [Story("A king falls.", 7, "line 1"), Story('Zoë says "no".', "b", "line 2"), Story("It rains.")]
+MADE = Provenance("a corpus", "a checkpoint")
+FIXTURE = ROOT / "tests/fixtures/index-v2"
 
 
 def written(path, matrix, batch_size=64):
     stories = [Story(f"Story {i}.", i) for i in range(len(matrix))]
-    write_index(path, "stamp", stories, lambda batch: matrix[[story.id for story in batch]], batch_size)
-    return Index.read(path)
+    write_index(path, MADE, stories, lambda batch: matrix[[story.id for story in batch]], batch_size)
+    return Index.read(path, MADE)
 
 
-def test_the_first_format_is_read_and_still_written(tmp_path):
-    fixture = ROOT / "tests/fixtures/index-v1.bin"
-    index = Index.read(fixture)
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_the_second_format_is_read_and_still_written(tmp_path):
+    index = Index.read(FIXTURE, MADE)
     assert [vars(index[i]) for i in range(len(index))] == [vars(story) for story in STORIES]
+    assert index[-1].text == "It rains."
     assert index.nearest(np.array([0.1, 0.9, 0.4]), 2) == [1, 2]
-    write_index(tmp_path / "new", "stamp", STORIES, lambda b: np.eye(3)[[*map(STORIES.index, b)]], 2)
-    assert (tmp_path / "new").read_bytes() == fixture.read_bytes()
+    assert isinstance(index.vectors, np.memmap)
+    write_index(tmp_path, MADE, STORIES, lambda batch: np.eye(3)[[*map(STORIES.index, batch)]], 2)
+    assert contents(tmp_path) == contents(FIXTURE)
+    assert Index.read(FIXTURE, Provenance("another corpus", "a checkpoint")) is None
 
 
 @pytest.mark.parametrize("shape", [(1, 700), (40, 700), (600, 30)])
@@ -47,13 +56,16 @@ def test_correlated_blocks_shrink_and_keep_their_neighbours(tmp_path, monkeypatc
         assert set(np.argsort(-matrix @ query)[:10]) <= set(index.nearest(query, 50))
 
 
-def test_any_damage_is_noticed(tmp_path):
-    whole, path = (ROOT / "tests/fixtures/index-v1.bin").read_bytes(), tmp_path / "index"
+@pytest.mark.parametrize("name", ["index.json", "basis.npy", "vectors.npy", "offsets.npy", "stories.jsonl"])
+def test_any_damage_is_noticed(tmp_path, name):
+    path = shutil.copytree(FIXTURE, tmp_path / "index") / name
+    whole = path.read_bytes()
     flipped = [whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :] for i in range(0, len(whole), 7)]
     for content in [*flipped, *(whole[:i] for i in range(0, len(whole), 7)), bytes(len(whole)), whole * 2]:
         path.write_bytes(content)
-        with pytest.raises(ValueError):
-            Index.read(path)
+        assert Index.read(path.parent, MADE) is None
+    path.unlink()
+    assert Index.read(path.parent, MADE) is None
 
 
 def test_memory_is_flat_while_writing(tmp_path, monkeypatch):
@@ -71,7 +83,7 @@ def test_memory_is_flat_while_writing(tmp_path, monkeypatch):
     peaks = []
     for count in (500, 5000):
         tracemalloc.start()
-        write_index(tmp_path / "index", "", Stream(count), lambda batch: np.ones((len(batch), 256)), 50)
+        write_index(tmp_path / "index", MADE, Stream(count), lambda batch: np.ones((len(batch), 256)), 50)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]

@@ -6,8 +6,9 @@ import pytest
 
 from narsim import NarSim, NarSimError
 from narsim.collection import corpus as module
+from narsim.encoders.encoders import Encoders
 from narsim.model.ranker import Term
-from tests.support import write_rows
+from tests.support import ROOT, write_rows
 
 
 @pytest.fixture(scope="module")
@@ -103,16 +104,36 @@ def _first_only(model):
     return {name: Term(term.scale, float(i == 0)) for i, (name, term) in enumerate(ranker.items())}
 
 
+def test_another_checkpoints_index_is_refused(model, corpus, stories):
+    ranker = {name: Term(term.scale, 1.0) for name, term in model.checkpoint.ranker.items()}
+    other = NarSim(replace(model.checkpoint, ranker=ranker), model.encoders)
+    with pytest.raises(NarSimError, match="built with another checkpoint"):
+        other.search(model.index(corpus), stories[0])
+
+
+def test_an_index_of_the_first_format_is_replaced_from_the_cached_vectors(
+    model, corpus, stories, monkeypatch
+):
+    expected = model.search(corpus, stories[0])
+    cache_dir = model.encoders.cache.path.parent
+    module.clear_indexes(cache_dir)
+    (old := cache_dir / "indexes" / f"{'0' * 24}-v1").mkdir(parents=True)
+    shutil.copy(ROOT / "tests/fixtures/index-v1.bin", old / "index.bin")
+    monkeypatch.setattr(Encoders, "_run", None)
+    assert NarSim(model.checkpoint, Encoders(cache_dir)).search(corpus, stories[0]) == expected
+    assert not old.exists()
+
+
 def test_a_damaged_index_is_built_again(model, corpus, stories, caplog):
     folder = model.encoders.cache.path.parent
     module.clear_indexes(folder)
     expected = model.search(corpus, stories[0], k=1, shortlist=1)
-    [path] = folder.rglob("index.bin")
-    path.write_bytes(path.read_bytes()[:1000])
+    [path] = folder.rglob("vectors.npy")
+    path.write_bytes(path.read_bytes()[:-4])
     (leftover := path.with_name(".narsim-0.tmp")).touch()
     with caplog.at_level("INFO", "narsim"):
         assert model.search(corpus, stories[0], k=1, shortlist=1) == expected
-    assert "damaged" in caplog.text
+    assert "its index is damaged" in caplog.text
     assert not leftover.exists()
 
 

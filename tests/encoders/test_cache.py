@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from narsim.encoders.cache import Cache
+from narsim.encoders.cache import VectorCache
 from narsim.errors import NarSimError
 
 
@@ -21,14 +21,14 @@ def lengths(cache, items, producer="length"):
 
 
 def test_each_item_is_computed_once_for_each_producer(tmp_path):
-    assert lengths(Cache(tmp_path), ["a", "bb", "a"]) == ([1, 2, 1], ["a", "bb"])
-    assert lengths(Cache(tmp_path), ["bb", "ccc"]) == ([2, 3], ["ccc"])
-    assert lengths(Cache(tmp_path), ["bb"], producer="other") == ([2], ["bb"])
+    assert lengths(VectorCache(tmp_path), ["a", "bb", "a"]) == ([1, 2, 1], ["a", "bb"])
+    assert lengths(VectorCache(tmp_path), ["bb", "ccc"]) == ([2, 3], ["ccc"])
+    assert lengths(VectorCache(tmp_path), ["bb"], producer="other") == ([2], ["bb"])
 
 
 @pytest.mark.parametrize("value", ["zeroblob(length(value))", "substr(value, 1, 99)", "NULL", "'text'"])
 def test_a_damaged_entry_is_computed_again(tmp_path, value):
-    cache = Cache(tmp_path)
+    cache = VectorCache(tmp_path)
     lengths(cache, ["a", "bb"])
     with closing(sqlite3.connect(cache.path)) as database, database:
         database.execute(f"UPDATE entries SET value = {value} WHERE rowid = 2")
@@ -38,7 +38,7 @@ def test_a_damaged_entry_is_computed_again(tmp_path, value):
 
 @pytest.mark.parametrize("keep", [0, 50, 5000, 20000])
 def test_a_damaged_file_is_replaced(tmp_path, keep):
-    cache, items = Cache(tmp_path), ["x" * size for size in range(1, 9)]
+    cache, items = VectorCache(tmp_path), ["x" * size for size in range(1, 9)]
     lengths(cache, items)
     content = cache.path.read_bytes()
     cache.path.write_bytes(content[:keep] + b"\xff" * (len(content) - keep))
@@ -51,11 +51,11 @@ def test_results_before_an_interruption_are_kept(tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Cache(tmp_path).get_or_compute("length", ["a", "bb"], interrupted)
-    assert lengths(Cache(tmp_path), ["a", "bb"]) == ([1, 2], ["bb"])
+        VectorCache(tmp_path).get_or_compute("length", ["a", "bb"], interrupted)
+    assert lengths(VectorCache(tmp_path), ["a", "bb"]) == ([1, 2], ["bb"])
 
 
 def test_an_unusable_folder_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(NarSimError, match=r"Cannot use the cache .*file"):
-        lengths(Cache(tmp_path / "file"), ["a"])
+        lengths(VectorCache(tmp_path / "file"), ["a"])

@@ -3,7 +3,7 @@ from itertools import count
 from hypothesis import given
 from hypothesis import strategies as st
 
-from narsim.encoders.batching import batches
+from narsim.encoders.batching import batches_by_length
 from narsim.encoders.chunking import pack
 
 
@@ -26,7 +26,7 @@ def test_no_token_is_lost_or_repeated(lengths, room):
 
 @given(st.lists(st.integers(1, 400)), st.integers(1, 2048))
 def test_batches_hold_everything_once_within_the_budget(lengths, budget):
-    groups = list(batches(lengths, budget))
+    groups = list(batches_by_length(lengths, budget))
     assert sorted(i for group in groups for i in group) == list(range(len(lengths)))
     for sizes in ([lengths[i] for i in group] for group in groups):
         assert len(sizes) == 1 or max(sizes) * len(sizes) <= budget

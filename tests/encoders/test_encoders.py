@@ -155,11 +155,12 @@ def test_the_back_end_follows_the_cpu(native, expected, monkeypatch):
     assert Compute(device="cuda").resolved().backend == "torch"
 
 
-def test_a_containers_quota_limits_the_cores(monkeypatch):
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.setattr(settings.os, "sched_getaffinity", lambda _: range(64), raising=False)
-    monkeypatch.setattr(settings, "_read", lambda path: "300000 100000" if path.endswith("cpu.max") else "")
-    assert settings.usable_cores() == 3
+@pytest.mark.parametrize(("asked", "expected"), [("", 3), ("2", 2), ("8", 3), ("0", 1), ("4,2", 3)])
+def test_the_cores_are_those_of_the_container_or_fewer(monkeypatch, asked, expected):
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    assert Compute().cores == expected
+    assert Compute(threads=5).cores == 5
 
 
 def test_a_missing_device_is_a_plain_error(tmp_path):

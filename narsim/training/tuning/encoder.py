@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from narsim.encoders.batching import batches
-from narsim.encoders.bi import Text, chunk_text
+from narsim.encoders.batching import batches_by_length
+from narsim.encoders.bi import Sentences, chunk_text
 from narsim.encoders.cache import Arrays
 from narsim.encoders.encoders import Encoders
-from narsim.encoders.modules import load_module
 from narsim.encoders.network import Tokens, model_inputs
 from narsim.encoders.settings import ModelSpec
+from narsim.encoders.torch_modules import load_module
 from narsim.errors import NarSimError
 
 Ids = tuple[int, ...]
@@ -35,7 +35,7 @@ class LowRank(torch.nn.Module):
 
 class TunableEncoder(torch.nn.Module):
     def __init__(
-        self, spec: ModelSpec, texts: Sequence[Text], layers: int, rank: int, encoders: Encoders
+        self, spec: ModelSpec, texts: Sequence[Sentences], layers: int, rank: int, encoders: Encoders
     ) -> None:
         super().__init__()
         self.module, tokenizer, self.layout = load_module("bi", spec)
@@ -70,7 +70,7 @@ class TunableEncoder(torch.nn.Module):
                 f"The layers of {spec.name} cannot be run apart. Set tuning.layers={frozen + layers}."
             )
 
-    def forward(self, texts: Sequence[Text]) -> torch.Tensor:
+    def forward(self, texts: Sequence[Sentences]) -> torch.Tensor:
         """A unit vector for each text, as prediction would pool it."""
         pooled = self._pooled([ids for text in texts for ids in self.chunks[text]])
         parts = pooled.split([len(self.chunks[text]) for text in texts])
@@ -85,14 +85,14 @@ class TunableEncoder(torch.nn.Module):
 
     def _pooled(self, sequences: list[Ids]) -> torch.Tensor:
         rows: dict[int, torch.Tensor] = {}
-        for batch in batches([len(ids) for ids in sequences], _BUDGET):
+        for batch in batches_by_length([len(ids) for ids in sequences], _BUDGET):
             states = [torch.from_numpy(self.states[sequences[i]]["states"].astype(np.float32)) for i in batch]
             self._replayed = torch.nn.utils.rnn.pad_sequence(states, batch_first=True)
             rows.update(zip(batch, self._forward([sequences[i] for i in batch]), strict=True))
         return torch.stack([rows[i] for i in range(len(sequences))])
 
     def _lower_states(self, sequences: list[Ids]) -> Iterator[tuple[Ids, Arrays]]:
-        for batch in batches([len(ids) for ids in sequences], _BUDGET):
+        for batch in batches_by_length([len(ids) for ids in sequences], _BUDGET):
             try:
                 self._forward([sequences[i] for i in batch])
             except _Reached as reached:

@@ -9,7 +9,7 @@ import torch
 from lightning import LightningDataModule, LightningModule
 from torch.nn.functional import cross_entropy, normalize
 
-from narsim.encoders.bi import Text
+from narsim.encoders.bi import Sentences
 from narsim.progress import progress_bar
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.settings import TuningSettings
@@ -21,7 +21,7 @@ NO_ABSTRACT = -1
 
 @dataclass
 class Example:
-    text: Text
+    text: Sentences
     arc: int
     abstract: int  # its row among the abstracts' vectors
 

@@ -38,7 +38,7 @@ def tune(
         for group in groups
     ]
     torch.manual_seed(seed)
-    torch.set_num_threads(encoders.compute.threads)
+    torch.set_num_threads(encoders.compute.cores)
     texts = [example.text for group in examples for example in group]
     encoder = TunableEncoder(spec, texts, settings.layers, settings.rank, encoders)
     data = GroupData(examples, settings.batch_size, seed)

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from narsim.encoders.adapter import merge_adapter
 from narsim.encoders.hub import fetch
-from narsim.encoders.network import Kind, Layout
+from narsim.encoders.network import ModelKind, TokenLayout
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError, first_line
 
@@ -19,7 +19,7 @@ _LONGEST_WINDOW = 2048  # attention's memory grows with its square; longer stori
 class BiModule(torch.nn.Module):
     """A sentence-transformers pipeline that stops short of normalising, so chunks can be averaged."""
 
-    def __init__(self, pipeline: Any, layout: Layout) -> None:
+    def __init__(self, pipeline: Any, layout: TokenLayout) -> None:
         super().__init__()
         self.stages = torch.nn.ModuleList(stage for stage in pipeline if type(stage).__name__ != "Normalize")
         self.prompt_length = len(layout.before) if layout.prefix_length else 0
@@ -43,7 +43,7 @@ class CrossModule(torch.nn.Module):
         return (self.model(input_ids=ids, attention_mask=mask, **segments).logits.float(),)
 
 
-def load_module(kind: Kind, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer, Layout]:
+def load_module(kind: ModelKind, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer, TokenLayout]:
     import transformers
 
     transformers.logging.set_verbosity_error()
@@ -58,14 +58,14 @@ def load_module(kind: Kind, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer
     return module.float().eval().requires_grad_(False), tokenizer, layout
 
 
-def _load_bi(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer, Layout]:
+def _load_bi(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer, TokenLayout]:
     from sentence_transformers import SentenceTransformer
 
     pipeline = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
     transformer = pipeline[0]
     if type(transformer).__name__ == "StaticEmbedding":
         tokenizer = _plain(transformer.tokenizer)
-        layout = Layout(_LONGEST_WINDOW, pad=0, before=[], after=[], prefix_length=0)
+        layout = TokenLayout(_LONGEST_WINDOW, pad=0, before=[], after=[], prefix_length=0)
         return (
             BiModule([_Lookup(transformer.embedding.weight), *list(pipeline)[1:]], layout),
             tokenizer,
@@ -98,7 +98,7 @@ def _own_prefix(pipeline: Any, name: str) -> str:
     return "query: " if re.search(r"\be5-(small|base|large)", name.lower()) else ""
 
 
-def _load_cross(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer, Layout]:
+def _load_cross(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer, TokenLayout]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     model, report = AutoModelForSequenceClassification.from_pretrained(folder, output_loading_info=True)
@@ -109,13 +109,15 @@ def _load_cross(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokeniz
     return CrossModule(model), *_describe(source, window, prefix="")
 
 
-def _describe(source: Any, window: int, prefix: str) -> tuple[Tokenizer, Layout]:
+def _describe(source: Any, window: int, prefix: str) -> tuple[Tokenizer, TokenLayout]:
     tokenizer = _plain(source.backend_tokenizer)
     probe = tokenizer.encode("story")
     content = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
     prefix_ids = tokenizer.encode(prefix.strip(), add_special_tokens=False).ids
     before, after = probe.ids[: content[0]] + prefix_ids, probe.ids[content[-1] + 1 :]
-    layout = Layout(min(window, _LONGEST_WINDOW), source.pad_token_id or 0, before, after, len(prefix_ids))
+    layout = TokenLayout(
+        min(window, _LONGEST_WINDOW), source.pad_token_id or 0, before, after, len(prefix_ids)
+    )
     if layout.room < 8:
         raise NarSimError(f"The prefix leaves no room in the encoder's window of {window} tokens.")
     return tokenizer, layout
