@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from narsim.cli.parts import Encoding
 from narsim.collection.corpus import open_index
 from narsim.collection.search import Hit, Query, search
+from narsim.data.cleaning import STORY_CHARACTERS
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
-from narsim.files import limits
 from narsim.files.atomic import atomic_file, check_writable
 from narsim.files.outputs import write_jsonl
 from narsim.files.source import BAD_BYTES, UNDECODED, Source, reading
@@ -57,11 +57,9 @@ def _query_text(settings: Settings) -> str | None:
         raise NarSimError("Only one of corpus and query_file can be standard input.")
     source = Source.open(settings.query_file)
     with reading(source.name), source.text() as file:
-        text = file.read(limits.STORY_CHARACTERS + 1)
-    if len(text) > limits.STORY_CHARACTERS:
-        raise NarSimError(
-            f"{source.name}: is longer than the limit of {limits.STORY_CHARACTERS:,} characters"
-        )
+        text = file.read(STORY_CHARACTERS + 1)
+    if len(text) > STORY_CHARACTERS:
+        raise NarSimError(f"{source.name}: is longer than the limit of {STORY_CHARACTERS:,} characters")
     if UNDECODED.search(text):
         raise NarSimError(f"{source.name}: {BAD_BYTES}")
     return text

@@ -1,12 +1,18 @@
-"""A file that is checked whole before any work starts, and then streamed as often as needed."""
+"""Rows that are checked whole before any work starts, and then streamed as often as needed."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from narsim.data.cleaning import is_english
 from narsim.errors import NarSimError
-from narsim.files.source import Row
+from narsim.files.columns import Columns
+from narsim.files.formats import file_rows
+from narsim.files.object_rows import object_rows
+from narsim.files.rows import Row
+from narsim.files.source import Source
 from narsim.progress import log
 
 T = TypeVar("T")
@@ -14,23 +20,37 @@ _LISTED = 5
 _GIVE_UP = 1000
 
 
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
 class CheckedFile(ABC, Generic[T]):
-    """Subclasses say where rows come from and what they become."""
+    """The records of a file, `-` or a Python object. A subclass says what a row becomes."""
 
-    def __init__(self, name: str, skip_bad: bool = False) -> None:
-        self.name = name
-        self.skipped = 0
-        self._length = 0
+    noun = "Row"  # what messages call a row of a Python object
+
+    def __init__(self, source: Any, columns: Columns, skip_bad: bool = False) -> None:
+        self.columns, self.skipped, self._length = columns, 0, 0
+        self.name, self._rows = self.open(source)
         self._check(skip_bad)
+        if not self._length and (is_path(source) or isinstance(source, Source)):
+            raise NarSimError(f"{self.name}: is empty: it has no rows of data")
 
     @abstractmethod
-    def _rows(self) -> Iterator[Row]: ...
+    def parse(self, row: Row) -> T:
+        """The row's record. A NarSimError marks the row as bad."""
 
-    @abstractmethod
-    def _parse(self, row: Row) -> T: ...
-
-    def _stories(self, record: T) -> Sequence[str]:
+    def stories(self, record: T) -> Sequence[str]:
+        """The texts to warn about."""
         return ()
+
+    def open(self, source: Any) -> tuple[str, Callable[[], Iterable[Row]]]:
+        """A name for messages, and a function that gives the rows afresh."""
+        if is_path(source):
+            source = Source.open(source)
+        if isinstance(source, Source):
+            return source.name, partial(file_rows, source, self.columns)
+        return f"the {type(source).__name__}", list(object_rows(source, self.columns, self.noun)).copy
 
     def __len__(self) -> int:
         return self._length
@@ -46,28 +66,29 @@ class CheckedFile(ABC, Generic[T]):
         if count != self._length:
             raise NarSimError(f"{self.name}: changed while it was being read; run again")
 
-    def _records(self) -> Iterator[tuple[str, T | NarSimError]]:
+    def _records(self) -> Iterator[tuple[Row, T | NarSimError]]:
         for row in self._rows():
             try:
-                yield row.origin, NarSimError(row.fault) if row.fault else self._parse(row)
+                yield row, NarSimError(row.fault) if row.fault else self.parse(row)
             except NarSimError as error:
-                yield row.origin, error
+                yield row, error
 
     def _check(self, skip_bad: bool) -> None:
         faults: list[tuple[str, str]] = []
         foreign, first_foreign = 0, ""
         try:
-            for origin, record in self._records():
+            for row, record in self._records():
                 if isinstance(record, NarSimError):
                     self.skipped += 1
                     if len(faults) < _LISTED:
-                        faults.append((origin, str(record)))
+                        faults.append((row.origin, str(record)))
                     if self.skipped == _GIVE_UP and not skip_bad:
                         break
                     continue
                 self._length += 1
-                if not all(map(is_english, self._stories(record))):
-                    foreign, first_foreign = foreign + 1, first_foreign or origin
+                seen = getattr(row.item, "origin", "")  # a record that was read before was warned of then
+                if not seen and not all(map(is_english, self.stories(record))):
+                    foreign, first_foreign = foreign + 1, first_foreign or row.origin
         except NarSimError as error:
             raise NarSimError("\n".join([*_listing(faults), str(error)])) from None
 
@@ -77,8 +98,6 @@ class CheckedFile(ABC, Generic[T]):
                 at_least = "at least " if self.skipped == _GIVE_UP else ""
                 lines.append(f"{self.name} has {at_least}{self.skipped:,} bad rows in all")
             raise NarSimError("\n".join(lines))
-        if not self._length:
-            raise NarSimError(f"{self.name}: is empty: it has no rows of data")
         if faults:
             total = self.skipped + self._length
             summary = f"Skipped {self.skipped:,} of the {total:,} rows of {self.name} as bad:"

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from narsim.errors import NarSimError, brief
-from narsim.files import limits
 
+STORY_CHARACTERS = 200_000
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u201a\u201b\u02bc", "'")
     | dict.fromkeys("\u201c\u201d\u201e\u201f", '"')
@@ -43,8 +43,8 @@ def clean_story(value: object, what: str = "the story") -> str:
 
 
 def _check_length(text: str, what: str) -> None:
-    if len(text) > limits.STORY_CHARACTERS:
-        raise NarSimError(f"{what} has {len(text):,} characters; the limit is {limits.STORY_CHARACTERS:,}")
+    if len(text) > STORY_CHARACTERS:
+        raise NarSimError(f"{what} has {len(text):,} characters; the limit is {STORY_CHARACTERS:,}")
 
 
 def _check_accents(text: str, what: str) -> None:

@@ -1,7 +1,7 @@
 """Story groups, on which an encoder is tuned: stories of one arc belong together, and arcs apart."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ from narsim.data.readers import TripleFile
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
 from narsim.files.columns import Columns
-from narsim.files.formats import file_rows
-from narsim.files.source import BLOCK, Row, Source
+from narsim.files.rows import Row
+from narsim.files.source import BLOCK, Source
 
 _ABSTRACT = ("theme", "course", "outcome")
 
@@ -37,7 +37,7 @@ def read_groups(
             raise NarSimError(f"{path}: the folder has no .jsonl file")
         return [group for file in files for group in read_groups(file, columns, skip_bad)]
     if Path(path).is_file() and _has_arcs(source := Source.open(path)):
-        return list(_GroupFile(source, skip_bad))
+        return list(_GroupFile(source, Columns(()), skip_bad))
     return [_as_group(t) for t in TripleFile(path, labelled=True, columns=columns, skip_bad=skip_bad)]
 
 
@@ -52,20 +52,13 @@ def _as_group(triple: Triple) -> Group:
 
 
 class _GroupFile(CheckedFile[Group]):
-    def __init__(self, source: Source, skip_bad: bool) -> None:
-        self._source = source
-        super().__init__(source.name, skip_bad)
-
-    def _rows(self) -> Iterator[Row]:
-        return file_rows(self._source, Columns(()))
-
-    def _parse(self, row: Row) -> Group:
+    def parse(self, row: Row) -> Group:
         arcs = dict(zip(row.names, row.values, strict=True)).get("arcs")
         if not isinstance(arcs, list) or not arcs:
             raise NarSimError('"arcs" must be a list of arcs')
         return tuple(map(_arc, arcs))
 
-    def _stories(self, record: Group) -> Sequence[str]:
+    def stories(self, record: Group) -> Sequence[str]:
         return [story for arc in record for story in arc.stories]
 
 

@@ -126,8 +126,8 @@ def _fetch(url: str) -> bytes:
     return bytes(content)
 
 
-def locate(name_or_path: str) -> Path:
-    """The Track A file of a split, fetched on first need; any other name is a path that must exist."""
+def locate(name_or_path: str, track: str = "a") -> Path:
+    """A split's file for a track, fetched on first need; any other name is a path that must exist."""
     name, path = str(name_or_path), expand(name_or_path)
     if name == "-":
         return path
@@ -138,7 +138,7 @@ def locate(name_or_path: str) -> Path:
             return path
 
     folder = data_folder()
-    files = [file for file in FILES if file.path.startswith(f"{name}/{name}_track_a")]
+    files = [file for file in FILES if file.path.startswith(f"{name}/{name}_track_{track}")]
     if os.environ.get("NARSIM_DATA_DIR"):
         with reading(folder):
             if present := [folder / file.path for file in files if (folder / file.path).is_file()]:

@@ -1,74 +1,86 @@
-"""Triples, stories and predictions, from any file that `formats` can read."""
+"""Triples, stories and predictions, from a file in any format or from a Python object."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from narsim.data.checked import CheckedFile
-from narsim.data.cleaning import clean_story
+from narsim.data.checked import CheckedFile, is_path
+from narsim.data.cleaning import STORY_CHARACTERS, clean_story
+from narsim.data.roles import (
+    ANCHOR,
+    ID,
+    LABEL,
+    TEXT,
+    A,
+    B,
+    ColumnNames,
+    TripleColumns,
+    known,
+    parse_id,
+    parse_label,
+)
+from narsim.data.submission import track_a_of
 from narsim.data.triple import Story, Triple
 from narsim.errors import NarSimError, brief
-from narsim.files.columns import Columns, is_blank, parse_id, parse_label
-from narsim.files.formats import TEXT_SUFFIXES, file_rows, folder_rows, text_files, track_a_of
-from narsim.files.source import Row, Source, reading
+from narsim.files.columns import Columns, Role
+from narsim.files.formats import folder_rows, text_files
+from narsim.files.object_rows import object_row
+from narsim.files.rows import Row, is_blank, parse_number
+from narsim.files.source import Source, reading
 from narsim.paths import expand
 
-_STORIES = ("anchor", "a", "b")
+_PROBABILITY, _DECIDED_BY = Role("probability"), Role("decided_by")
 
 
 class TripleFile(CheckedFile[Triple]):
-    """A file of triples, or `-` for standard input. Unless it is `labelled`, a label column is ignored."""
+    """Unless the triples are `labelled`, a file's label column is ignored."""
+
+    noun = "Triple"
+    columns: TripleColumns
 
     def __init__(
-        self,
-        path: str | Path,
-        *,
-        labelled: bool = False,
-        columns: Mapping[str, str | None] | None = None,
-        skip_bad: bool = False,
+        self, source: Any, *, labelled: bool = False, columns: ColumnNames = None, skip_bad: bool = False
     ) -> None:
-        self._columns = Columns((*_STORIES, "label") if labelled else _STORIES, ("id",), columns)
-        self._source = Source.open(path)
-        super().__init__(self._source.name, skip_bad)
+        super().__init__(source, TripleColumns(labelled, columns), skip_bad)
 
-    def _rows(self) -> Iterator[Row]:
-        return file_rows(self._source, self._columns)
+    def parse(self, row: Row) -> Triple:
+        return parse_triple(row, self.columns)
 
-    def _parse(self, row: Row) -> Triple:
-        return _triple(row, self._columns)
-
-    def _stories(self, record: Triple) -> Sequence[str]:
+    def stories(self, record: Triple) -> Sequence[str]:
         return record.stories
 
 
 class StoryFile(CheckedFile[Story]):
-    """A file with a story in each row, `-` for standard input, or a folder of text files."""
+    """A story in each row, or in each text file of a folder."""
 
-    def __init__(self, path: str | Path, *, columns: Mapping[str, str | None] | None = None) -> None:
-        with reading(path):
-            is_folder = str(path) != "-" and expand(path).is_dir()
-        self._columns = Columns(("text",), ("id",), None if is_folder else columns)
-        if is_folder:
-            name, files = str(path), text_files(expand(path))
-            if not files:
-                raise NarSimError(f"{name}: the folder has no text files ({', '.join(TEXT_SUFFIXES)})")
-            self._read = partial(folder_rows, expand(path), files)
-        else:
-            source = Source.open(path)
-            name, self._read = source.name, partial(file_rows, source, self._columns)
-        super().__init__(name)
+    noun = "Story"
 
-    def _rows(self) -> Iterator[Row]:
-        return self._read()
+    def __init__(self, source: Any, *, columns: ColumnNames = None) -> None:
+        super().__init__(source, Columns((TEXT,), (ID,), known(columns)))
 
-    def _parse(self, row: Row) -> Story:
-        values = _by_role(row, self._columns)
-        return Story(clean_story(values["text"]), parse_id(values.get("id")), row.origin)
+    def open(self, source: Any) -> tuple[str, Callable[[], Iterable[Row]]]:
+        if is_path(source) and str(source) != "-":
+            with reading(source):
+                if (folder := expand(source)).is_dir():
+                    self.columns = Columns((TEXT,), (ID,))
+                    names = (ID.name, TEXT.name)
+                    return str(source), partial(
+                        folder_rows, folder, text_files(folder), names, STORY_CHARACTERS
+                    )
+        return super().open(source)
 
-    def _stories(self, record: Story) -> Sequence[str]:
+    def parse(self, row: Row) -> Story:
+        if isinstance(story := row.item, Story):
+            return replace(story, text=clean_story(story.text), origin=story.origin or row.origin)
+        if not row.names:
+            return Story(clean_story(row.item), origin=row.origin)
+        cells = self.columns.cells(row)
+        return Story(clean_story(cells[TEXT]), parse_id(cells.get(ID)), row.origin, self.columns.others(row))
+
+    def stories(self, record: Story) -> Sequence[str]:
         return (record.text,)
 
 
@@ -82,68 +94,52 @@ class Prediction:
 
 
 class _PredictionFile(CheckedFile[Prediction]):
-    def __init__(self, path: str | Path) -> None:
-        self._columns = Columns(("label",), ("probability", "decided_by"))
-        self._source = track_a_of(Source.open(path))
-        super().__init__(self._source.name)
-
-    def _rows(self) -> Iterator[Row]:
-        return file_rows(self._source, self._columns)
-
-    def _parse(self, row: Row) -> Prediction:
-        values = _by_role(row, self._columns)
-        decided_by = None if is_blank(values.get("decided_by")) else str(values["decided_by"]).strip()
-        return Prediction(parse_label(values["label"]), _probability(values.get("probability")), decided_by)
+    def parse(self, row: Row) -> Prediction:
+        cells = {role: value for role, value in self.columns.cells(row).items() if not is_blank(value)}
+        label = parse_label(cells.get(LABEL))
+        probability = parse_number(cells[_PROBABILITY], "the probability") if _PROBABILITY in cells else None
+        if probability and not 0 <= probability <= 1:
+            raise NarSimError(f"the probability {brief(cells[_PROBABILITY])} is not a number from 0 to 1")
+        return Prediction(label, probability, str(cells.get(_DECIDED_BY, "")).strip() or None)
 
 
 def read_predictions(path: str | Path) -> list[Prediction]:
     """The answers in a prediction file, a details file or a submission zip."""
-    return list(_PredictionFile(path))
+    return list(
+        _PredictionFile(track_a_of(Source.open(path)), Columns((LABEL,), (_PROBABILITY, _DECIDED_BY)))
+    )
 
 
 def as_triple(row: object) -> Triple:
     """A clean triple from a Triple, three stories, or a mapping, whose label is kept if it is readable."""
-    if isinstance(row, Triple):
-        clean = as_triple(row.stories)
-        return replace(row, anchor=clean.anchor, a=clean.a, b=clean.b)
-    if hasattr(row, "items"):  # a mapping, or a row of a data frame
-        fields = {str(name): value for name, value in row.items()}
-        cells = Row("", tuple(fields), tuple(fields.values()))
-        with suppress(NarSimError):
-            return _triple(cells, Columns((*_STORIES, "label"), ("id",)))
-        return _triple(cells, Columns(_STORIES, ("id",)))
-    if isinstance(row, Iterable) and not isinstance(row, str | bytes | Set) and len(stories := [*row]) == 3:
-        anchor, a, b = map(clean_story, stories, ("the anchor", "story A", "story B"))
-        return Triple(anchor, a, b)
-    raise NarSimError(
-        f"a triple is three stories, or a mapping with anchor_text, text_a and text_b, not {brief(row)}"
-    )
+    return parse_triple(object_row(row), TripleColumns(labelled=False))
 
 
-def _by_role(row: Row, columns: Columns) -> dict[str, Any]:
-    return {
-        role: row.values[i] if i < len(row.values) else None for role, i in columns.find(row.names).items()
-    }
-
-
-def _triple(row: Row, columns: Columns) -> Triple:
-    found, values = columns.find(row.names), _by_role(row, columns)
+def parse_triple(row: Row, columns: TripleColumns) -> Triple:
+    item, labelled = row.item, LABEL in columns.required
+    if isinstance(item, Triple):
+        anchor, a, b = _in_order(item.stories, labelled=False).stories
+        label = parse_label(item.label) if labelled else item.label
+        return replace(item, anchor=anchor, a=a, b=b, label=label, origin=item.origin or row.origin)
+    if not row.names or (isinstance(item, tuple) and not TripleColumns(False, columns.named).fit(row.names)):
+        return replace(_in_order(item, labelled), origin=row.origin)
+    found, cells = columns.find(row.names), columns.cells(row)
     anchor, a, b = (
-        clean_story(values[role], f"the story {brief(row.names[found[role]])}") for role in _STORIES
+        clean_story(cells[role], f"the story {brief(row.names[found[role]])}") for role in (ANCHOR, A, B)
     )
-    label = parse_label(values["label"]) if "label" in values else None
-    if columns.is_contrastive(row.names, found):
-        label = True
-    used = {*found.values(), *columns.matches("label", row.names)}
-    cells = enumerate(zip(row.names, row.values, strict=False))
-    extra = {name: value for i, (name, value) in cells if name and i not in used}
-    return Triple(anchor, a, b, label, parse_id(values.get("id")), row.origin, extra)
+    label = parse_label(cells[LABEL]) if LABEL in cells else columns.is_contrastive(row.names) or None
+    if label is None and item is not None:  # a Python row keeps a label that is readable
+        with suppress(NarSimError):
+            label = parse_label(TripleColumns(True, columns.named).cells(row)[LABEL])
+    return Triple(anchor, a, b, label, parse_id(cells.get(ID)), row.origin, columns.others(row, [LABEL]))
 
 
-def _probability(value: object) -> float | None:
-    if is_blank(value):
-        return None
-    with suppress(ValueError):
-        if 0 <= (number := float(str(value).replace(",", "."))) <= 1:
-            return number
-    raise NarSimError(f"the probability {brief(value)} is not a number from 0 to 1")
+def _in_order(item: object, labelled: bool) -> Triple:
+    """From the anchor, A, B and perhaps a label."""
+    cells = [*item] if isinstance(item, Iterable) and not isinstance(item, str | bytes | Set) else []
+    if len(cells) not in (3, 4):
+        raise NarSimError(
+            f"a triple is three stories, or a mapping with anchor_text, text_a and text_b, not {brief(item)}"
+        )
+    anchor, a, b = map(clean_story, cells, ("the anchor", "story A", "story B"))
+    return Triple(anchor, a, b, parse_label([*cells, None][3]) if labelled or cells[3:] else None)

@@ -11,14 +11,25 @@ import numpy as np
 
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file
-from narsim.files.formats import TRACK_A, TRACK_B
 from narsim.files.outputs import write_jsonl
-from narsim.files.source import reading, unpacking
+from narsim.files.source import Source, reading, unpacking
+from narsim.files.xlsx_rows import WORKBOOK
 from narsim.paths import expand
 from narsim.progress import log
 
+TRACK_A, TRACK_B = "track_a.jsonl", "track_b.npy"
 _DIMENSIONS = range(10, 8193)  # what the task accepts for Track B
 _TABLES = (".csv", ".tsv", ".xlsx")
+
+
+def track_a_of(source: Source) -> Source:
+    """The Track A file of a submission zip; any other source as it is."""
+    members = source.members()
+    if not members or WORKBOOK in members:
+        return source
+    if TRACK_A not in members:
+        raise NarSimError(f"{source.name}: has no {TRACK_A} at its root")
+    return source.member(TRACK_A)
 
 
 @contextmanager

@@ -33,3 +33,4 @@ class Story:
     text: str
     id: str | int | None = None
     origin: str = field(default="", compare=False)
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False)

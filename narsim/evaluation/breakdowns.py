@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from narsim.data.triple import Triple
 from narsim.evaluation.names import printable
-from narsim.files.columns import is_blank
+from narsim.files.rows import is_blank
 
 Breakdowns = dict[str, dict[str, list[int]]]  # breakdown, then subset, to the positions of its triples
 _ASPECTS = {"abstract_theme": "theme", "course_of_actions": "course of action", "outcomes": "outcome"}

@@ -1,29 +1,13 @@
-"""Which column plays which role, and what its labels and ids mean."""
+"""Which column plays which role."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from narsim.errors import NarSimError, brief
-
-# The first name of each role is the official one, and wins over the others.
-NAMES = {
-    "anchor": ("anchor_text", "anchor", "anchor_story"),
-    "a": ("text_a", "a", "story_a", "candidate_a"),
-    "b": ("text_b", "b", "story_b", "candidate_b"),
-    "label": ("text_a_is_closer", "label", "a_is_closer", "closer"),
-    "text": ("text", "story", "summary", "plot"),
-    "id": ("id",),
-    "probability": ("probability",),
-    "decided_by": ("decided_by",),
-}
-# Layouts with no label column, as the closer story always comes first.
-CONTRASTIVE = {"a": ("similar_story", "positive"), "b": ("dissimilar_story", "negative")}
-SETTABLE = ("anchor", "a", "b", "label", "text", "id")
-
-# Spreadsheets write TRUE and FALSE in their own language.
-_TRUE = ("true", "t", "1", "1.0", "1,0", "yes", "y", "a", "text_a", "wahr", "vrai", "verdadero")
-_FALSE = ("false", "f", "0", "0.0", "0,0", "no", "n", "b", "text_b", "falsch", "faux", "falso")
+from narsim.files.rows import Row
 
 
 @lru_cache(maxsize=256)
@@ -32,22 +16,55 @@ def _key(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name[:200]).casefold()))
 
 
+def matching(wanted: Iterable[str], names: Sequence[str]) -> list[int]:
+    """The positions of the names that are among the wanted, however they are spelled."""
+    keys = set(map(_key, wanted)) - {""}
+    return [i for i, name in enumerate(names) if _key(name) in keys]
+
+
+def find_column(wanted: str, names: Iterable[str]) -> str | None:
+    """The one of `names`, such as a record's other columns, that the user means by `wanted`."""
+    names = list(names)
+    found = [names[i] for i in _called(wanted, names)]
+    if len(found) > 1:
+        raise NarSimError(f"{brief(found[0])} and {brief(found[1])} could each be {wanted}; rename one")
+    return found[0] if found else None
+
+
+def _called(wanted: str, names: Sequence[str]) -> list[int]:
+    return [i for i, name in enumerate(names) if name == wanted] or matching([wanted], names)
+
+
+@dataclass(frozen=True)
+class Role:
+    """A column that a reader looks for: by its `name`, else by `aliases`, else by `last_resorts`."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    last_resorts: tuple[str, ...] = ()
+    setting: str | None = None  # users name another column with columns.SETTING
+
+
 class Columns:
-    """The roles that a reader needs or can use. `named` holds the user's names for them."""
+    """The roles that a reader needs or can use. `named` holds the user's names for them, by setting."""
 
     def __init__(
-        self,
-        required: Sequence[str],
-        optional: Sequence[str] = (),
-        named: Mapping[str, str | None] | None = None,
+        self, required: Sequence[Role], optional: Sequence[Role] = (), named: Mapping[str, Any] | None = None
     ) -> None:
-        for role in named or {}:
-            if role not in SETTABLE:
-                raise NarSimError(f"columns.{role} is not a setting; the roles are {', '.join(SETTABLE)}")
-        self.required = required
-        self.roles = (*required, *optional)
-        self.named = {role: str(name) for role, name in (named or {}).items() if name is not None}
-        self._last: tuple[tuple[str, ...], dict[str, int]] | None = None
+        self.required, self.roles = required, (*required, *optional)
+        self.named = {setting: str(name) for setting, name in (named or {}).items() if name is not None}
+        self._last: tuple[tuple[str, ...], dict[Role, int]] | None = None
+
+    def cells(self, row: Row) -> dict[Role, Any]:
+        """The row's value for each role that it fills."""
+        found = self.find(row.names)
+        return {role: row.values[i] if i < len(row.values) else None for role, i in found.items()}
+
+    def others(self, row: Row, without: Sequence[Role] = ()) -> dict[str, Any]:
+        """The row's other columns, by their own names."""
+        used = {i for role in (*self.roles, *without) for i in self.matches(role, row.names)}
+        cells = enumerate(zip(row.names, row.values, strict=False))
+        return {name: value for i, (name, value) in cells if name and i not in used}
 
     def recognised(self, names: Sequence[str]) -> int:
         """How many roles these names fill, which tells a header from a title."""
@@ -59,83 +76,41 @@ class Columns:
         except NarSimError:
             return False
 
-    def find(self, names: tuple[str, ...]) -> dict[str, int]:
-        """Each role's position. A contrastive layout has no `label`."""
+    def find(self, names: tuple[str, ...]) -> dict[Role, int]:
+        """Each role's position."""
         if self._last is None or self._last[0] != names:
             self._last = names, self._find(names)
         return self._last[1]
 
-    def matches(self, role: str, names: Sequence[str]) -> list[int]:
+    def matches(self, role: Role, names: Sequence[str]) -> list[int]:
         """The columns with the best claim to a role."""
-        if role in self.named:
-            wanted = self.named[role]
-            exact = [i for i, name in enumerate(names) if name == wanted]
-            return exact or [i for i, name in enumerate(names) if _key(name) == _key(wanted) != ""]
-        taken = {_key(name) for other, name in self.named.items() if other in self.roles}
-        for choices in (NAMES[role][:1], NAMES[role][1:], CONTRASTIVE.get(role, ())):
-            keys = set(map(_key, choices)) - taken
-            if found := [i for i, name in enumerate(names) if _key(name) in keys]:
+        if role.setting in self.named:
+            return _called(self.named[role.setting], names)
+        taken = matching((self.named.get(other.setting or "", "") for other in self.roles), names)
+        for choices in ([role.name], role.aliases, role.last_resorts):
+            if found := [i for i in matching(choices, names) if i not in taken]:
                 return found
         return []
 
-    def is_contrastive(self, names: Sequence[str], found: Mapping[str, int]) -> bool:
-        return "label" not in self.named and all(
-            role in found and _key(names[found[role]]) in map(_key, choices)
-            for role, choices in CONTRASTIVE.items()
-        )
+    def sought(self, names: Sequence[str]) -> Sequence[Role]:
+        """The roles to look for among these names."""
+        return self.roles
 
-    def _find(self, names: tuple[str, ...]) -> dict[str, int]:
-        found: dict[str, int] = {}
-        for role in self.roles:
-            if role == "label" and self.is_contrastive(names, found):
-                continue
-            matches = self.matches(role, names)
+    def _find(self, names: tuple[str, ...]) -> dict[Role, int]:
+        found: dict[Role, int] = {}
+        for role in self.sought(names):
+            matches, setting = self.matches(role, names), f"columns.{role.setting}"
             if len(matches) > 1:
                 rivals = " and ".join(brief(names[i]) for i in matches[:3])
-                raise NarSimError(
-                    f"ambiguous header: {rivals} could each be {NAMES[role][0]}; "
-                    f"rename one{self._setting(role, ', or choose with')}"
-                )
+                advice = f", or choose with {setting}=NAME" if role.setting else ""
+                raise NarSimError(f"ambiguous header: {rivals} could each be {role.name}; rename one{advice}")
             if matches and matches[0] in found.values():
-                raise NarSimError(f"columns.{role} names {brief(names[matches[0]])}, which has another role")
+                raise NarSimError(f"{setting} names {brief(names[matches[0]])}, which has another role")
             if matches:
                 found[role] = matches[0]
-            elif role in self.required or role in self.named:
-                present = ", ".join(brief(name) for name in names[:8]) + (", ..." if names[8:] else "")
-                raise NarSimError(
-                    f"the column {self.name(role)} is missing (found {present or 'none'})"
-                    f"{self._setting(role, '; name yours with')}"
-                )
+            elif role in self.required or role.setting in self.named:
+                present = ", ".join(map(brief, names[:8])) + (", ..." if names[8:] else "")
+                advice = f"; name yours with {setting}=NAME" if role.setting else ""
+                name = self.named.get(role.setting or "", role.name)
+                raise NarSimError(f"the column {name} is missing (found {present or 'none'}){advice}")
         return found
-
-    def name(self, role: str) -> str:
-        return self.named.get(role, NAMES[role][0])
-
-    @staticmethod
-    def _setting(role: str, lead: str) -> str:
-        return f"{lead} columns.{role}=NAME" if role in SETTABLE else ""
-
-
-def is_blank(value: object) -> bool:
-    if isinstance(value, str):
-        return not value.strip()
-    return value is None or (isinstance(value, float) and value != value)
-
-
-def parse_label(value: object) -> bool:
-    """True when A is the closer story."""
-    if is_blank(value):
-        raise NarSimError("the label is missing")
-    spelling = str(value).strip().casefold()
-    if spelling not in _TRUE + _FALSE:
-        raise NarSimError(f"the label {brief(value)} is unreadable; write true/false, 1/0, yes/no or A/B")
-    return spelling in _TRUE
-
-
-def parse_id(value: object) -> str | int | None:
-    """Whole numbers stay numbers; anything else is text."""
-    if is_blank(value):
-        return None
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return value if type(value) is int else str(value).strip()

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from narsim.errors import NarSimError
-from narsim.files import limits
 from narsim.files.columns import Columns
 from narsim.files.json_rows import json_document, json_lines
-from narsim.files.source import BAD_BYTES, BLOCK, UNDECODED, Row, Source, open_zip, reading, unpacking
+from narsim.files.rows import Row
+from narsim.files.source import BAD_BYTES, BLOCK, UNDECODED, Source, reading
 from narsim.files.table_rows import delimited_rows
-from narsim.files.xlsx_rows import xlsx_rows
+from narsim.files.xlsx_rows import WORKBOOK, xlsx_rows
 
-TRACK_A, TRACK_B = "track_a.jsonl", "track_b.npy"
 TEXT_SUFFIXES = (".txt", ".text", ".md")
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
     b"\x1f\x8b": "compressed with gzip",
@@ -28,10 +26,9 @@ _ADVICE = "narsim reads JSONL, JSON, CSV, TSV and xlsx"
 def file_rows(source: Source, columns: Columns) -> Iterator[Row]:
     """A fault in one row comes as that row; one that ends the reading is raised."""
     with reading(source.name):
-        if source.head.startswith(_ZIP):
-            with open_zip(source.path, source.name) as archive:
-                if "[Content_Types].xml" not in archive.namelist():
-                    raise NarSimError(f"{source.name}: is a zip archive but no xlsx file; {_ADVICE}")
+        if members := source.members():
+            if WORKBOOK not in members:
+                raise NarSimError(f"{source.name}: is a zip archive but no xlsx file; {_ADVICE}")
             yield from xlsx_rows(source, columns)
         else:
             yield from _text_rows(source, columns)
@@ -53,36 +50,22 @@ def _text_rows(source: Source, columns: Columns) -> Iterator[Row]:
     return delimited_rows(source, columns)
 
 
-def track_a_of(source: Source) -> Source:
-    """The Track A file of a submission zip; any other source as it is."""
-    with reading(source.name):
-        if not source.head.startswith(_ZIP):
-            return source
-    with open_zip(source.path, source.name) as archive, unpacking(source.name, "zip"):
-        if "[Content_Types].xml" in archive.namelist():
-            return source
-        if TRACK_A not in archive.namelist():
-            raise NarSimError(f"{source.name}: has no {TRACK_A} at its root")
-        with archive.open(TRACK_A) as member:
-            return Source.spool(member, f"{source.name}/{TRACK_A}")
-
-
 def text_files(folder: Path) -> list[str]:
     """The relative names of a folder's text files, at any depth, sorted. Hidden ones are left out."""
-    with reading(folder):
-        paths = (
-            path for path in folder.rglob("*") if path.suffix.lower() in TEXT_SUFFIXES and path.is_file()
-        )
-        names = sorted(path.relative_to(folder).as_posix() for path in paths)
-    return [name for name in names if not any(part.startswith(".") for part in PurePosixPath(name).parts)]
+    paths = (path for path in folder.rglob("*") if path.suffix.lower() in TEXT_SUFFIXES and path.is_file())
+    names = (path.relative_to(folder).as_posix() for path in paths)
+    if visible := sorted(name for name in names if "/." not in f"/{name}"):
+        return visible
+    raise NarSimError(f"{folder}: the folder has no text files ({', '.join(TEXT_SUFFIXES)})")
 
 
-def folder_rows(folder: Path, names: list[str]) -> Iterator[Row]:
-    for name in names:
-        source = Source(folder / name, str(folder / name))
-        with reading(source.name), source.text() as file:
-            text = file.read(limits.STORY_CHARACTERS + 1)
+def folder_rows(folder: Path, files: list[str], names: tuple[str, str], limit: int) -> Iterator[Row]:
+    """For each file a row of its name and its text, in columns called `names`."""
+    for file in files:
+        source = Source(folder / file, str(folder / file))
+        with reading(source.name), source.text() as stream:
+            text = stream.read(limit + 1)
         fault = BAD_BYTES if UNDECODED.search(text) else None
-        if len(text) > limits.STORY_CHARACTERS:
-            fault = f"the story is longer than the limit of {limits.STORY_CHARACTERS:,} characters"
-        yield Row(source.name, ("id", "text"), (name, text), fault)
+        if len(text) > limit:
+            fault = f"the text is longer than the limit of {limit:,} characters"
+        yield Row(source.name, names, (file, text), fault)

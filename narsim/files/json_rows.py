@@ -8,7 +8,8 @@ from typing import Any, TextIO
 
 from narsim.errors import NarSimError, brief
 from narsim.files import limits
-from narsim.files.source import BAD_BYTES, BLOCK, UNDECODED, Row, Source
+from narsim.files.rows import Row
+from narsim.files.source import BAD_BYTES, BLOCK, UNDECODED, Source
 
 _TOO_DEEP = f"the row is nested deeper than the limit of {limits.NESTING_DEPTH} levels"
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -111,8 +112,8 @@ class _Cursor:
 def _row(origin: str, value: Any, text: str) -> Row:
     if UNDECODED.search(text):
         return Row(origin, fault=BAD_BYTES)
-    if isinstance(value, str):  # a plain list of stories
-        value = {"text": value}
+    if isinstance(value, str):
+        return Row(origin, item=value)
     if not isinstance(value, dict):
         return Row(origin, fault=f"the row is {brief(value)}, not an object with named columns")
     if isinstance(value, _Repeats):

@@ -1,6 +1,5 @@
 """Bounds on input, far above real use. Past them a file is refused before it can fill the memory."""
 
-STORY_CHARACTERS = 200_000
 ROW_CHARACTERS = 10_000_000  # a line, a CSV row over several lines, or an item of a JSON array
 NESTING_DEPTH = 50
 COLUMNS = 16_384  # as in Excel

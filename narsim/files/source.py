@@ -7,12 +7,11 @@ import sys
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, Self, TextIO
+from typing import IO, Self, TextIO
 
 from narsim.errors import NarSimError
 from narsim.files import limits
@@ -30,16 +29,6 @@ _MARKS = {  # UTF-32 comes first, as its mark begins like UTF-16's
     codecs.BOM_UTF8: "utf-8-sig",
 }
 codecs.register_error("narsim.mark", lambda error: ("\udcff", error.end))
-
-
-@dataclass(frozen=True)
-class Row:
-    """A row in any format: its column names and values, or why it has none."""
-
-    origin: str
-    names: tuple[str, ...] = ()
-    values: Sequence[Any] = ()
-    fault: str | None = None
 
 
 @contextmanager
@@ -63,21 +52,6 @@ def unpacking(name: str | Path, kind: str) -> Iterator[None]:
     except Exception as error:
         reason = "".join(filter(str.isprintable, str(error).partition("\n")[0][:100]))
         raise NarSimError(f"{name}: the {kind} file is damaged or cut off ({reason})") from None
-
-
-def open_zip(path: Path, name: str | Path) -> zipfile.ZipFile:
-    """An archive within the size limit. zipfile never inflates a member past its declared size."""
-    with unpacking(name, "xlsx or zip"):
-        archive = zipfile.ZipFile(path)
-    members = archive.infolist()
-    if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
-        fault = f"it unpacks to more than the limit of {limits.UNPACKED_BYTES // 10**6} MB; use JSONL or CSV"
-    elif any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-        fault = "it is packed by a method other than the usual deflate; unpack it first"
-    else:
-        return archive
-    archive.close()
-    raise NarSimError(f"{name}: {fault}")
 
 
 class Source:
@@ -119,7 +93,7 @@ class Source:
 
     @cached_property
     def head(self) -> bytes:
-        with self.path.open("rb") as file:
+        with reading(self.name), self.path.open("rb") as file:
             return file.read(4096)
 
     @cached_property
@@ -146,6 +120,23 @@ class Source:
                     bad += len(block) - decoded
                     good += decoded - len(block.encode("ascii", "ignore"))
         return good >= bad
+
+    def members(self) -> list[str]:
+        """The names in a zip archive, and none for another file. zipfile keeps to the declared sizes."""
+        if not self.head.startswith(b"PK\x03\x04"):
+            return []
+        with unpacking(self.name, "xlsx or zip"), zipfile.ZipFile(self.path) as archive:
+            members = archive.infolist()
+        if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
+            limit = f"{limits.UNPACKED_BYTES // 10**6} MB"
+            raise NarSimError(f"{self.name}: it unpacks to more than the limit of {limit}; use JSONL or CSV")
+        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+            raise NarSimError(f"{self.name}: it is not packed by the usual deflate method; unpack it first")
+        return [member.filename for member in members]
+
+    def member(self, name: str) -> Self:
+        with unpacking(self.name, "zip"), zipfile.ZipFile(self.path) as archive, archive.open(name) as member:
+            return self.spool(member, f"{self.name}/{name}")
 
     def text(self) -> TextIO:
         return self.path.open(encoding=self.encoding, errors="narsim.mark", newline="")

@@ -8,8 +8,9 @@ from typing import Any
 
 from narsim.errors import NarSimError
 from narsim.files import limits
-from narsim.files.columns import Columns, is_blank
-from narsim.files.source import BAD_BYTES, UNDECODED, Row, Source
+from narsim.files.columns import Columns
+from narsim.files.rows import Row, is_blank
+from narsim.files.source import BAD_BYTES, UNDECODED, Source
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ud800"  # which no decoded text holds

@@ -9,9 +9,11 @@ from typing import Any
 
 from narsim.errors import NarSimError
 from narsim.files.columns import Columns
-from narsim.files.source import Row, Source, unpacking
+from narsim.files.rows import Row
+from narsim.files.source import Source, unpacking
 from narsim.files.table_rows import find_header
 
+WORKBOOK = "[Content_Types].xml"  # the member that tells a workbook from another zip
 _LAST_ROW = 1_048_576
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel stores control codes, such as a carriage return
 

@@ -1,0 +1,46 @@
+"""Triples and stories from wherever users keep them: a path, `-`, a set's name or a Python object."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from narsim.data.checked import is_path
+from narsim.data.named import find_stories, find_triples
+from narsim.data.readers import StoryFile, TripleFile, parse_triple
+from narsim.data.roles import LABEL, ColumnNames, TripleColumns
+from narsim.data.triple import Triple
+from narsim.errors import NarSimError
+from narsim.files.object_rows import object_rows
+from narsim.paths import expand
+
+
+def read_triples(
+    source: Any, *, labelled: bool = False, columns: ColumnNames = None, skip_bad: bool = False
+) -> TripleFile:
+    """Checked triples, to go through as often as needed. `columns` is not for official or bundled data."""
+    if isinstance(source, TripleFile) and (not labelled or LABEL in source.columns.required):
+        return source
+    if isinstance(source, str) and (path := find_triples(source)) != expand(source):
+        source, columns = path, None
+    return TripleFile(source, labelled=labelled, columns=columns, skip_bad=skip_bad)
+
+
+def read_stories(source: Any, *, columns: ColumnNames = None) -> StoryFile:
+    """Checked stories, also from a folder. A split's name stands for its Track B file."""
+    if isinstance(source, StoryFile):
+        return source
+    if isinstance(source, str) and (found := find_stories(source)) is not None:
+        source, columns = found, None
+    return StoryFile(source, columns=columns)
+
+
+def stream_triples(source: Any, *, columns: ColumnNames = None) -> Iterator[Triple]:
+    """Like `read_triples`, but a Python object's rows are taken and checked one at a time."""
+    if is_path(source) or isinstance(source, TripleFile):
+        yield from read_triples(source, columns=columns)
+        return
+    roles = TripleColumns(False, columns)
+    for row in object_rows(source, roles, TripleFile.noun):
+        try:
+            yield parse_triple(row, roles)
+        except NarSimError as error:
+            raise NarSimError(f"{row.origin}: {error}") from None
