@@ -14,6 +14,7 @@ from narsim.text.masking import mask
 from narsim.text.sentences import split_sentences
 
 _MOST_LINKS = 3
+_BLOCK = 256  # sentences compared at once, so that memory does not grow with the square of their number
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,19 @@ def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoder
 
 
 def links(anchor: np.ndarray, candidate: np.ndarray) -> list[Link]:
-    cosines = anchor @ candidate.T
-    best_anchor = cosines.argmax(axis=0)
+    best = _best_matches(anchor, candidate)
+    chosen = np.unique(best)
     mutual = [
-        Link(i, int(j), float(cosines[i, j]))
-        for i, j in enumerate(cosines.argmax(axis=1))
-        if best_anchor[j] == i
+        Link(int(i), int(j), float(anchor[i] @ candidate[j]))
+        for i, j in sorted(zip(_best_matches(candidate[chosen], anchor), chosen, strict=True))
+        if best[i] == j
     ]
     return sorted(mutual, key=lambda link: -link.cosine)[:_MOST_LINKS]
+
+
+def _best_matches(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
+    return np.concatenate([(block @ others.T).argmax(axis=1) for block in blocks])
 
 
 def _forms(sentence: str) -> list[str]:

@@ -67,7 +67,9 @@ function showStories(triple) {
     const spans = sentences.map((text, n) => make("span", marked.has(n) ? "sentence marked" : "sentence", text));
     const labelled = triple.label !== null && side === letter(triple.label).toLowerCase();
     fill(`.story.${side} h4`, title, " ", make("small", "", labelled ? "labelled closer" : ""));
-    fill(`.story.${side} p`, ...spans.flatMap((span, n) => (n ? [" ", span] : [span])));
+    const text = new DocumentFragment(); // a long story has more sentences than a call takes arguments
+    spans.forEach((span, n) => text.append(n ? " " : "", span));
+    fill(`.story.${side} p`, text);
     return spans;
   });
   threads = ["a", "b"].flatMap((side, i) =>
