@@ -10,8 +10,7 @@ from narsim.files.atomic import atomic_file, check_writable
 from narsim.paths import expand
 from narsim.progress import log
 from narsim.report.exhibits import Exhibit
-
-PAGE = "report.html"
+from narsim.report.leftovers import PAGE, RECORD, earlier_files, record_of, remove_leftovers
 
 
 class ReportFolder:
@@ -21,15 +20,18 @@ class ReportFolder:
         if name in ("", "-"):
             raise NarSimError("output= must name a folder.")
         self.path, self._json_name, self._inputs = expand(name), json_name, inputs
-        check_writable([self.path / file for file in (json_name, PAGE, "tables/-", "figures/-")], inputs)
+        files = json_name, PAGE, RECORD, "tables/-", "figures/-"
+        check_writable([self.path / file for file in files], inputs)
 
     def write(self, results: Mapping[str, Any], page: bytes, exhibits: Sequence[Exhibit]) -> None:
         shown = {name: content for exhibit in exhibits for name, content in exhibit.files().items()}
         text = json.dumps(results, indent=2, allow_nan=False) + "\n"
-        files = shown | {PAGE: page, self._json_name: text.encode()}
+        files = shown | {RECORD: record_of(shown), PAGE: page, self._json_name: text.encode()}
         check_writable([self.path / name for name in shown], self._inputs)
+        leftovers = {name: intact for name, intact in earlier_files(self.path).items() if name not in shown}
         for name, content in files.items():
             with atomic_file(self.path / name) as file:
                 file.write(content)
+        remove_leftovers(self.path, leftovers)
         written = self.path / self._json_name, self.path / PAGE
         log.info("Wrote %s and %s, with the tables and figures beside them.", *written)
