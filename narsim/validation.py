@@ -1,13 +1,14 @@
 """Turn plain data, from a config or a checkpoint, into typed dataclasses."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
 from narsim.errors import NarSimError
+from narsim.progress import log
 
 Built = TypeVar("Built")
 
@@ -30,6 +31,21 @@ def unknown(what: str, name: str, valid: Iterable[str]) -> NarSimError:
     same_ending = [choice for choice in choices if choice.endswith(f".{name}")]
     nearest = same_ending or difflib.get_close_matches(name, choices, n=1, cutoff=0)
     return NarSimError(f"Unknown {what} {name}." + (f" Did you mean {nearest[0]}?" if nearest else ""))
+
+
+def changed(section: str, settings: Any, *but: str) -> list[str]:
+    """The dotted names of a dataclass's fields that are not at their defaults."""
+    return [
+        f"{section}.{field.name}"
+        for field in fields(settings)
+        if field.name not in but and getattr(settings, field.name) != field.default
+    ]
+
+
+def warn_unused(names: Sequence[str], reason: str) -> None:
+    """No setting is ignored in silence. `reason` ends the sentence, as in "without logger=wandb"."""
+    if names:
+        log.warning("%s %s no effect %s.", ", ".join(names), "has" if len(names) == 1 else "have", reason)
 
 
 def _refuse_unknown(cls: Any, data: Any, where: str) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 from narsim.cli.labelled import labelled_set
 from narsim.cli.parts import Deciding, listed, reporting_usage
 from narsim.data.named import find_triples
-from narsim.evaluation.baselines import BASELINES
+from narsim.evaluation.baselines import BASELINES, ENCODER_BASELINES
 from narsim.evaluation.evaluate import evaluate, predictions_for
 from narsim.judge.judge import Estimate
-from narsim.progress import log
 from narsim.report.evaluation import METRICS, report_evaluation
 from narsim.report.folder import ReportFolder
+from narsim.validation import changed, warn_unused
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ def run(settings: Settings) -> None:
     scored = labelled_set(settings, [settings.input])
     predictions = predictions_for(scored, files)
     model = settings.model() if settings.checkpoint or not files else None
-    if not model and (settings.cascade.enabled or settings.tiebreak.enabled):
-        log.warning("The judge and the tie-break do not apply to predictions=. Name a checkpoint to run.")
+    if not model:
+        _warn_without_checkpoint(settings, baselines)
     if settings.dry_run:
         print(model.estimate(scored.triples) if model else Estimate())
         return
@@ -38,6 +38,15 @@ def run(settings: Settings) -> None:
     with reporting_usage(model.judge if model else None):
         evaluation = evaluate(scored, encoders, model, _model_name(settings), predictions, baselines)
     print(report_evaluation(evaluation, folder))
+
+
+def _warn_without_checkpoint(settings: Settings, baselines: list[str]) -> None:
+    deciding = changed("cascade", settings.cascade) + changed("judge", settings.judge)
+    deciding += [f"tiebreak.{name}" for name, value in vars(settings.tiebreak).items() if value is not None]
+    warn_unused(deciding, "on predictions=. Name a checkpoint to run")
+    if not ENCODER_BASELINES.keys() & baselines:
+        encoding = changed("compute", settings.compute) + changed("runtime", settings.runtime)
+        warn_unused(encoding, "while neither a checkpoint nor a baseline runs a model")
 
 
 def _model_name(settings: Settings) -> str:

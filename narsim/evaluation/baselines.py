@@ -13,8 +13,8 @@ from narsim.evaluation.systems import System
 from narsim.features.base import pairs_of
 from narsim.features.story import StoryVector
 
-_ENCODERS = {"minilm": "sentence-transformers/all-MiniLM-L6-v2", "mpnet": BI_ENCODER}
-BASELINES = ("chance", "jaccard", *_ENCODERS)
+ENCODER_BASELINES = {"minilm": "sentence-transformers/all-MiniLM-L6-v2", "mpnet": BI_ENCODER}
+BASELINES = ("chance", "jaccard", *ENCODER_BASELINES)
 
 
 def baseline(name: str, triples: Sequence[Triple], encoders: Encoders) -> System:
@@ -23,7 +23,7 @@ def baseline(name: str, triples: Sequence[Triple], encoders: Encoders) -> System
     if name == "jaccard":
         margins = [jaccard(t.anchor, t.a) - jaccard(t.anchor, t.b) for t in triples]
     else:
-        plain = StoryVector(ModelSpec(_ENCODERS[name]), masked=False, centred=False)
+        plain = StoryVector(ModelSpec(ENCODER_BASELINES[name]), masked=False, centred=False)
         margins = [
             margin
             for batch in batched(triples, encoders.batch_size)

@@ -80,6 +80,25 @@ def test_prediction_files_give_format_1(narsim):
     assert rounded("out/metrics.json") == rounded(FIXTURE)
 
 
+def test_predict_needs_no_library_of_statistics(narsim, small, few):
+    script = (
+        "import sys; from narsim.cli.main import main; main(); print({'scipy', 'sklearn'} & {*sys.modules})"
+    )
+    arguments = ["predict", f"input={few}", f"checkpoint={small}", "output=out.jsonl", "report=why.html"]
+    narsim(*arguments)
+    done = subprocess.run([sys.executable, "-c", script, *arguments], check=True, capture_output=True)
+    assert done.stdout.split() == [b"set()"]
+
+
+def test_settings_of_a_model_warn_when_none_runs(narsim, few):
+    answers("four", [True] * 4)
+    usual = ["evaluate", f"input={few}", "predictions=four", "output=out", "dry_run=true"]
+    assert "no effect" not in narsim(*usual, "compute.threads=1").err
+    assert "compute.threads has no effect" in narsim(*usual, "compute.threads=1", "baselines=chance").err
+    warnings = narsim(*usual, "cascade.below=0.7", "judge.model=m", "tiebreak.epsilon=0").err
+    assert "cascade.below, judge.model, tiebreak.epsilon have no effect on predictions=" in warnings
+
+
 def test_systems_of_one_name_stay_apart(narsim, few):
     for folder in "xy":
         Path(folder).mkdir()

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -123,3 +124,28 @@ def test_cicl26_with_a_judge_and_then_with_its_votes(narsim, example, server):
 )
 def test_refuses_bad_settings(narsim, few, argument, message):
     assert message in narsim("reproduce", f"input={few}", "output=out", argument, fails=True).err
+
+
+@pytest.mark.parametrize(
+    "arguments, unused",
+    [
+        ("", []),
+        ("cascade.enabled=true judge.model=m naive_model=n design=[seed=1] data.train=example", []),
+        ("cascade.enabled=true cascade.below=0.7", ["cascade.below"]),
+        ("judge.model=m naive_model=n", ["judge.model, naive_model"]),
+        ("design=[seed=1,logger=none,tiebreak.epsilon=1]", ["logger, tiebreak.epsilon"]),
+        ("experiments=ours cascade.enabled=true judge.mode=logprobs naive_model=n", ["naive_model"]),
+        ("experiments=duluth design=[seed=1] cascade.enabled=true", ["design", "cascade.enabled"]),
+        (f"experiments=cicl26 {ENCODER}", ["data.train, encoder.name"]),
+        ("experiments=cicl26 data.train=dev judge.offline=true judge.prompt=naive", ["judge.prompt"]),
+    ],
+)
+def test_warns_of_settings_without_effect(narsim, few, arguments, unused):
+    usual = [f"input={few}", f"data.train={few}", "output=out", "dry_run=true"]
+    warnings = narsim("reproduce", *usual, *arguments.split()).err
+    assert re.findall(r"(?m)^(?:\w+: )?(.*) ha(?:s|ve) no effect", warnings) == unused
+
+
+def test_a_setting_without_effect_is_not_noted_as_a_change(narsim, few):
+    narsim("reproduce", f"input={few}", "output=out", "experiments=cicl26", ENCODER, "design=[seed=1]")
+    assert not any("Changed" in note for note in results()["notes"])

@@ -8,6 +8,7 @@ from narsim.data.triple import Triple
 from narsim.judge.judge import Estimate, Judge, Usage
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.progress import log
+from narsim.validation import changed, warn_unused
 
 CASCADE, NAIVE, ROUTING = "the CICL26 cascade", "the CICL26 position-bias ablation", "routing to the judge"
 
@@ -33,6 +34,7 @@ def find_judges(
     naive_model: str | None = None,
 ) -> Judges:
     """No call is allowed unless the cascade is enabled. Offline, a part needs its votes to be stored."""
+    _warn_of_unused(experiments, judge, cascade, naive_model)
     wanted = {}
     if "cicl26" in experiments:
         paper, every_vote = replace(judge, mode="votes", prompt="cicl26"), replace(cascade, early_stop=False)
@@ -46,10 +48,7 @@ def find_judges(
         one.usage = usage
 
     if judge.offline:
-        estimates = {part: one.estimate(triples) for part, one in wanted.items()}
-        skipped = [
-            part for part, e in estimates.items() if e.min_calls and not (cascade.fallback and e.stored)
-        ]
+        skipped = [part for part, one in wanted.items() if _lacks_votes(one.estimate(triples), cascade)]
         reason = "some votes are not stored for this judge's URL, model and settings."
     else:
         skipped = [] if cascade.enabled else list(wanted)
@@ -58,3 +57,26 @@ def find_judges(
     for note in notes:
         log.warning("%s", note)
     return Judges({part: one for part, one in wanted.items() if part not in skipped}, notes)
+
+
+def _lacks_votes(estimate: Estimate, cascade: CascadeSettings) -> bool:
+    return bool(estimate.min_calls) and not (cascade.fallback and estimate.stored)
+
+
+def _warn_of_unused(
+    experiments: Collection[str], judge: JudgeSettings, cascade: CascadeSettings, naive_model: str | None
+) -> None:
+    given = (
+        changed("cascade", cascade, "below") + changed("judge", judge) + ["naive_model"] * bool(naive_model)
+    )
+    if cascade.below is not None:
+        warn_unused(["cascade.below"], "in reproduce, which has every triple judged")
+    if "cicl26" not in experiments and "ours" not in experiments:
+        warn_unused(given, "in duluth, which asks no judge")
+    elif not (cascade.enabled or judge.offline):
+        warn_unused(given, "without cascade.enabled=true or judge.offline=true")
+    elif "ours" not in experiments:
+        fixed = [name for name in given if name in ("judge.mode", "judge.prompt")]
+        warn_unused(fixed, "in cicl26, which asks for votes as the paper did")
+    elif "cicl26" not in experiments and naive_model:
+        warn_unused(["naive_model"], "without the experiment cicl26")
