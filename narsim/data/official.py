@@ -3,12 +3,11 @@
 import hashlib
 import json
 import os
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from narsim.errors import NarSimError
+from narsim.errors import NarSimError, first_line
 from narsim.files.atomic import atomic_file
 from narsim.files.source import reading
 from narsim.paths import expand, user_cache
@@ -17,8 +16,6 @@ from narsim.progress import log
 DEFAULT_URL = "https://raw.githubusercontent.com/narrative-similarity-task/narrative-similarity-dataset/HEAD"
 SPLITS = ("sample", "dev", "validation", "test")
 _SILENCE_SECONDS = 10
-_FILE_SECONDS = 120
-_LARGEST_BYTES = 20_000_000
 
 
 class DataUnavailable(NarSimError):
@@ -41,8 +38,8 @@ class OfficialFile:
             return False
 
     def is_in(self, folder: Path) -> bool:
-        with suppress(OSError), (folder / self.path).open("rb") as file:
-            return self.matches(file.read(_LARGEST_BYTES))
+        with suppress(OSError):
+            return self.matches((folder / self.path).read_bytes())
         return False
 
 
@@ -79,11 +76,11 @@ def data_folder() -> Path:
 
 def download(folder: str | Path | None = None, base_url: str | None = None) -> None:
     """Fetch each file that is missing or damaged, from `base_url`, NARSIM_DATA_URL or the organisers."""
-    from http.client import HTTPException
-    from urllib.error import HTTPError
+    import requests
 
     folder = expand(folder) if folder else data_folder()
     base_url = (base_url or os.environ.get("NARSIM_DATA_URL") or DEFAULT_URL).rstrip("/")
+    server = base_url.rpartition("@")[2]  # without any password
     wanted = [file for file in FILES if not file.is_in(folder)]
     if wanted:
         log.info(f"Downloading the official data to {folder}")
@@ -91,39 +88,25 @@ def download(folder: str | Path | None = None, base_url: str | None = None) -> N
     for file in wanted:
         remote = file.remote or file.path
         try:
-            content = _fetch(f"{base_url}/{remote}")
-        except HTTPError as error:
-            error.close()
-            faults.append(f"{remote}: HTTP {error.code}")
-            continue
-        except (OSError, ValueError, HTTPException) as error:  # the other files would fare no better
-            faults.append(str(getattr(error, "reason", error)))
+            response = requests.get(f"{base_url}/{remote}", timeout=_SILENCE_SECONDS)
+        except (OSError, ValueError) as error:  # the other files would fare no better
+            faults.append(_root_cause(error).replace(base_url, server))
             break
-        if not file.matches(content):
-            faults.append(f"{remote}: its texts or labels are not the official ones")
-            continue
-        with atomic_file(folder / file.path) as copy:
-            copy.write(content)
+        if file.matches(response.content):
+            with atomic_file(folder / file.path) as copy:
+                copy.write(response.content)
+        else:
+            wrong = "its texts or labels are not the official ones"
+            faults.append(f"{remote}: {wrong if response.ok else f'HTTP {response.status_code}'}")
     if faults:
-        server = base_url.rpartition("@")[2]  # without any password
         raise DataUnavailable(
             f"The official data could not be downloaded from {server} ({faults[0]}).\n"
             "Run `narsim data` to try again, or set NARSIM_DATA_DIR to a folder that holds it."
         )
 
 
-def _fetch(url: str) -> bytes:
-    from urllib.request import urlopen
-
-    if not url.startswith(("https://", "http://")) or "@" in url.split("/")[2]:
-        raise ValueError("the address must start with http:// or https://, and hold no password")
-    content, deadline = bytearray(), time.monotonic() + _FILE_SECONDS
-    with urlopen(url, timeout=_SILENCE_SECONDS) as response:
-        while len(content) < _LARGEST_BYTES and (block := response.read1(1 << 16)):
-            content += block
-            if time.monotonic() > deadline:
-                raise TimeoutError("timed out")
-    return bytes(content)
+def _root_cause(error: BaseException) -> str:
+    return _root_cause(error.__context__) if error.__context__ else first_line(error)
 
 
 def locate(name_or_path: str, track: str = "a") -> Path:

@@ -3,20 +3,21 @@
 import errno
 import io
 import os
-import secrets
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from narsim.errors import NarSimError
+from narsim.files.scratch import scratch_file
 from narsim.paths import expand
 
 _FULL = (errno.ENOSPC, errno.EDQUOT)
+_OPENED = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")  # by the shell, even on a file
 
 
 def check_writable(outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]) -> None:
@@ -24,13 +25,11 @@ def check_writable(outputs: Iterable[str | Path | None], inputs: Iterable[str | 
     sources = [path for path in inputs if path is not None and str(path) != "-"]
     earlier: list[str | Path] = []
     for output in outputs:
-        if output is None or str(output) == "-":
+        if output is None:
             continue
         with _writing(output):
-            _check_target(output)
-            if _is_stream(expand(output)):
+            if not (target := _target(output)):
                 continue
-            target = _real(output)
             for source in sources:
                 if _same(output, source):
                     raise NarSimError(f"{output}: would overwrite the input {source}; name another file")
@@ -45,62 +44,47 @@ def check_writable(outputs: Iterable[str | Path | None], inputs: Iterable[str | 
 def atomic_file(path: str | Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block succeeds. `-` is standard output."""
     name = "standard output" if str(path) == "-" else path
-    if str(path) != "-":
+    with ExitStack() as stack:
         with _writing(name):
-            _check_target(path)
-    with _streamed(path, name) if str(path) == "-" or _is_stream(expand(path)) else _replaced(path) as file:
+            target = _target(path)
+            if target:
+                new_folders = list(takewhile(lambda folder: not folder.exists(), target.parents))
+                stack.callback(_remove_empty, new_folders)
+                target.parent.mkdir(parents=True, exist_ok=True)
+            temporary = stack.enter_context(scratch_file(target and target.parent))
+            raw = stack.enter_context(
+                _NamedFile(temporary, name if target else f"{name} (held in {temporary})")
+            )
+        file = io.BufferedRandom(raw)
         try:
             yield file
         except OSError as error:  # libraries that write to the descriptor itself get past _NamedFile
             if error.errno in _FULL and error.filename is None:
                 raise _cannot_write(name, error) from None
             raise
-
-
-@contextmanager
-def _replaced(path: str | Path) -> Iterator[BinaryIO]:
-    target = _real(path)  # a link is written through, not replaced
-    temporary = target.with_name(f".narsim-{secrets.token_hex(8)}.tmp")
-    new_folders = list(takewhile(lambda folder: not folder.exists(), target.parents))
-    try:
-        with _writing(path):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            raw = _NamedFile(temporary, path)
-        with raw:
-            file = io.BufferedRandom(raw)
-            yield file
-            with _writing(path):
-                file.flush()
-                os.fsync(raw.fileno())
-        with _writing(path):
+        with _writing(name):
+            file.flush()
+            if not target:
+                return _send(file, path)
+            os.fsync(raw.fileno())
+            raw.close()
             with suppress(OSError):  # there is no older file, or the file system has no modes
                 shutil.copymode(target, temporary)
             temporary.replace(target)
-    except BaseException:
-        with suppress(OSError):
-            temporary.unlink(missing_ok=True)
-            for folder in new_folders:
-                folder.rmdir()
-        raise
 
 
-@contextmanager
-def _streamed(path: str | Path, name: str | Path) -> Iterator[BinaryIO]:
-    """What goes to a device or pipe cannot be taken back, so it waits in a temporary file."""
-    with _writing(name):
-        folder = tempfile.TemporaryDirectory(prefix="narsim-")
-    with folder, _NamedFile(Path(folder.name, "output"), f"{name} (held in {folder.name})") as raw:
-        file = io.BufferedRandom(raw)
-        yield file
-        file.seek(0)
-        with _writing(name):
-            if str(path) == "-":
-                sys.stdout.flush()
-                shutil.copyfileobj(file, sys.stdout.buffer)
-                sys.stdout.buffer.flush()
-            else:
-                with expand(path).open("ab") as stream:
-                    shutil.copyfileobj(file, stream)
+def _send(file: BinaryIO, path: str | Path) -> None:
+    file.seek(0)
+    sys.stdout.flush()
+    with nullcontext(sys.stdout.buffer) if str(path) == "-" else expand(path).open("ab") as stream:
+        shutil.copyfileobj(file, stream)
+        stream.flush()
+
+
+def _remove_empty(folders: list[Path]) -> None:
+    with suppress(OSError):
+        for folder in folders:
+            folder.rmdir()
 
 
 class _NamedFile(io.FileIO):
@@ -130,7 +114,10 @@ def _cannot_write(name: str | Path, error: OSError) -> NarSimError:
     return NarSimError(f"{name}: cannot be written: {cause}")
 
 
-def _check_target(output: str | Path) -> None:
+def _target(output: str | Path) -> Path | None:
+    """The file to replace, behind any link. None for a stream, from which nothing can be taken back."""
+    if str(output) == "-":
+        return None
     path = expand(output)
     if path.is_dir() or str(output).endswith(("/", os.sep)):
         raise NarSimError(f"{output}: is a folder; name a file in it")
@@ -138,12 +125,9 @@ def _check_target(output: str | Path) -> None:
         path.stat()  # raises for a loop of links, too long a name, or a file in a folder's place
         if not os.access(path, os.W_OK):
             raise NarSimError(f"{output}: cannot be written: the file is read-only")
-
-
-def _is_stream(path: Path) -> bool:
-    """A device, a pipe, or a descriptor that the shell opened, even on an ordinary file."""
-    opened = str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
-    return opened or (path.exists() and not path.is_file())
+        if not path.is_file() or str(path).startswith(_OPENED):
+            return None
+    return _real(output)
 
 
 def _real(path: str | Path) -> Path:

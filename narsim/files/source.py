@@ -1,33 +1,29 @@
 """An input that can be read many times, whether it is a file, a pipe or a member of a zip."""
 
 import codecs
-import os
+import math
 import re
 import sys
-import tempfile
 import weakref
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Self, TextIO
 
+from charset_normalizer import from_bytes
+
 from narsim.errors import NarSimError
 from narsim.files import limits
+from narsim.files.scratch import scratch_file
 from narsim.paths import expand
 from narsim.progress import log
 
 BLOCK = 1 << 20
+_SAMPLE = 1 << 16
 UNDECODED = re.compile(r"[\udc80-\udcff]")  # what `Source.text` gives for a byte that is no character
 BAD_BYTES = "the text is damaged, cut off or of mixed encodings; save the file as UTF-8"
-_MARKS = {  # UTF-32 comes first, as its mark begins like UTF-16's
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 codecs.register_error("narsim.mark", lambda error: ("\udcff", error.end))
 
 
@@ -52,6 +48,13 @@ def unpacking(name: str | Path, kind: str) -> Iterator[None]:
     except Exception as error:
         reason = "".join(filter(str.isprintable, str(error).partition("\n")[0][:100]))
         raise NarSimError(f"{name}: the {kind} file is damaged or cut off ({reason})") from None
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """Even with a broken byte: its row is then refused, where Windows-1252 would garble every accent."""
+    text = sample.decode(errors="ignore")
+    broken, accents = len(sample) - len(text.encode()), len(text) - len(text.encode("ascii", "ignore"))
+    return broken <= accents and sample.count(0) * 8 <= len(sample)
 
 
 class Source:
@@ -79,10 +82,10 @@ class Source:
     @classmethod
     def spool(cls, stream: IO[bytes], name: str) -> Self:
         """Copy a stream to a temporary file that lasts as long as the source."""
-        descriptor, temporary = tempfile.mkstemp(prefix="narsim-")
-        source = cls(Path(temporary), name)
-        weakref.finalize(source, source.path.unlink, missing_ok=True)
-        with os.fdopen(descriptor, "wb") as copy:
+        scratch = ExitStack()
+        source = cls(scratch.enter_context(scratch_file()), name)
+        weakref.finalize(source, scratch.close)
+        with source.path.open("wb") as copy:
             while block := stream.read(BLOCK):
                 copy.write(block)
                 if copy.tell() > limits.PIPED_BYTES:
@@ -98,28 +101,19 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        """By the byte-order mark, else UTF-16 by its zero bytes, else UTF-8 or Windows-1252."""
-        for mark, encoding in _MARKS.items():
-            if self.head.startswith(mark):
-                return encoding
-        even, odd = self.head[0::2].count(0), self.head[1::2].count(0)
-        if abs(even - odd) * 4 > len(self.head):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        return "utf-8" if self._mostly_utf8() else "cp1252"
-
-    def _mostly_utf8(self) -> bool:
-        """A count, so that one broken byte in UTF-8 is reported and does not garble every accent."""
-        good = bad = 0
-        with self.path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
-            for _ in range(256):
-                block = file.read(BLOCK)
-                if not block or good + bad > 1000:
-                    break
-                if not block.isascii():
-                    decoded = len(block.encode("utf-8", "ignore").decode())
-                    bad += len(block) - decoded
-                    good += decoded - len(block.encode("ascii", "ignore"))
-        return good >= bad
+        """Judged by the first block that is not plain ASCII."""
+        with self.path.open("rb") as file:
+            blocks = iter(lambda: file.read(_SAMPLE), b"")
+            sample = next((block for block in blocks if not block.isascii() or not _is_utf8(block)), b"")
+            while not sample[-4:].isascii() and len(sample) < BLOCK and (rest := file.read(4)):
+                sample += rest  # not to end inside a character
+        if _is_utf8(sample):
+            return "utf_8"
+        choices = ["cp1252", "utf_16", "utf_32"]  # the last two only with a byte-order mark
+        if b"\0" in sample:  # UTF-16 may have no mark, and be cut off
+            choices, sample = [*choices, "utf_16_le", "utf_16_be"], sample[: len(sample) // 2 * 2]
+        match = from_bytes(sample, cp_isolation=choices, threshold=math.inf).best()
+        return match.encoding if match else "cp1252"
 
     def members(self) -> list[str]:
         """The names in a zip archive, and none for another file. zipfile keeps to the declared sizes."""

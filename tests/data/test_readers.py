@@ -109,6 +109,7 @@ FAULTS = [
         (HEADER + "é,é,é,1\n").encode() + b"\xe9,y,z,1\n",
         "line 3: the text is damaged, cut off or of mixed encodings",
     ),
+    ((HEADER + "x,y,crème,1\n").encode("mac-roman") + b"\n", "line 2: the text is damaged"),
     ((line() + line()).encode("utf-16")[:-11], "line 2: the text is damaged, cut off"),
     *((empty, ": is empty") for empty in ["", "\ufeff \r\n", "[]", HEADER]),
     (b"\x1f\x8b\x08", "gzip"),

@@ -93,6 +93,14 @@ def test_encodings_and_line_endings(tmp_path, form):
             assert read(tmp_path, layout.encode(encoding)) == TRIPLES, (encoding, layout)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("start", [65_535, 65_536, 150_000])
+def test_a_first_accent_far_into_the_file(tmp_path, encoding, start):
+    padding = "x" * (start - len(table([])))
+    rows = [[f"{padding}é", "crème brûlée", "señor", True]]
+    assert read(tmp_path, table(rows).encode(encoding)) == [Triple(*rows[0])]
+
+
 @pytest.mark.parametrize(
     "text",
     [
