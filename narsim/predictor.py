@@ -22,6 +22,7 @@ from narsim.features.base import pairs_of
 from narsim.features.cross_encoder import CrossEncoder
 from narsim.judge.judge import Estimate, Judge
 from narsim.judge.settings import CascadeSettings, JudgeSettings, margin_names
+from narsim.llm.batch.pending import collecting
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict, by_cascade, by_ranker, by_tiebreak
@@ -57,7 +58,7 @@ class NarSim:
             judge = judge or JudgeSettings()
             self._fused = _vote_weights(checkpoint, judge)
             polling = replace(self.cascade, early_stop=False) if self._fused else self.cascade
-            self.judge = Judge(judge, polling, encoders.cache.path.parent)
+            self.judge = Judge(judge, polling, encoders.cache.path.parent, compute=encoders.compute)
         if not checkpoint.features and (not self.judge or self.cascade.fallback or self.cascade.below):
             raise NarSimError("With checkpoint=none the judge decides every triple. Set checkpoint=default.")
 
@@ -89,7 +90,8 @@ class NarSim:
         rows = list(_checked(triples))
         if not all(is_english(story) for row in rows if not row.origin for story in row.stories):
             log.warning("A story is evidently not English. narsim is built for English alone.")
-        return [verdict for _, verdict in self.stream(rows)]
+        with collecting():
+            return [verdict for _, verdict in self.stream(rows)]
 
     def stream(self, triples: Triples) -> Iterator[tuple[Triple, Verdict]]:
         """Each triple with its verdict, a batch at a time."""

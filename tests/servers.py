@@ -20,6 +20,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STORIES = re.compile(
@@ -61,6 +62,13 @@ def first_token(**probabilities):
     return completion(best["token"], "length", {"content": [{**best, "top_logprobs": top}]})
 
 
+def graded(probability_a):
+    """A graded reply whose reason and grades take the side of its probability."""
+    near, far = {"theme": 8, "course": 9, "outcome": 7}, {"theme": 1, "course": 0, "outcome": 0}
+    a, b, letter = (near, far, "A") if probability_a > 50 else (far, near, "B")
+    return {"reason": f"Story {letter} ends alike.", "a": a, "b": b, "probability_a": probability_a}
+
+
 def error(status, message="scripted fault", code=None, headers=None):
     return Response({"error": {"message": message, "code": code}}, status, headers or {})
 
@@ -69,11 +77,31 @@ def _as_response(answer, call):
     if isinstance(answer, bool):
         if call.body.get("logprobs"):
             return first_token(A=0.9, B=0.1) if answer else first_token(A=0.1, B=0.9)
+        if '"probability_a"' in call.prompt:
+            return completion(json.dumps(graded(90 if answer else 10)))
         by_aspect = dict.fromkeys(("theme", "course", "outcome"), "A" if answer else "B")
         answer = by_aspect if '"outcome": X' in call.prompt else {"text_a_is_closer": answer}
     if isinstance(answer, dict):
         answer = json.dumps(answer)
     return answer if isinstance(answer, Response) else completion(answer)
+
+
+def answer_batch(folder, answer, name=None):
+    """Play a batch service: write a new file of results for the folder's requests, and return their calls."""
+    folder = Path(folder)
+    files = sorted(folder.glob("requests*.jsonl"))
+    requests = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+    calls, lines = [], []
+    for number, request in enumerate(requests):
+        calls.append(Call(number, request["url"], {}, request["body"]))
+        response = _as_response(answer(calls[-1]), calls[-1])
+        result = {"status_code": response.status, "body": response.body}
+        lines.append(
+            json.dumps({"custom_id": request["custom_id"], "response": result, "error": None}) + "\n"
+        )
+    name = name or f"results-{len(list(folder.glob('results*')))}.jsonl"
+    (folder / name).write_text("".join(reversed(lines)))
+    return calls
 
 
 class _Handler(BaseHTTPRequestHandler):

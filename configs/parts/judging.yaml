@@ -8,13 +8,14 @@ cascade:
   extra_temperature: 0.4
   early_stop: true  # stop once the remaining votes cannot change the verdict
   fallback: false  # leave a triple without enough votes to the ranker
+  orders: 2  # that a graded judge is shown; 1 halves the calls
 judge:
-  backend: openai  # any OpenAI-compatible server; transformers runs the model in this process
+  backend: openai  # any OpenAI-compatible server; transformers runs the model in this process; batch exchanges files
   model: gpt-4.1-mini
   base_url: null
   api_key_env: OPENAI_API_KEY  # the name of the variable that holds the key
   revision: null
-  mode: votes  # or logprobs, aspects
+  mode: votes  # or graded, logprobs, aspects
   prompt: cicl26  # or naive
   max_calls: null  # a hard stop
   concurrency: 8
@@ -23,3 +24,5 @@ judge:
   backoff: 0.5
   max_tokens: 256
   offline: false  # use stored votes only
+  batch_dir: null  # the folder for requests*.jsonl and results*.jsonl
+  omit: []  # parameters to leave out of requests, such as [temperature,seed]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from narsim.cli.parts import CacheSettings
 from narsim.collection.corpus import clear_indexes
 from narsim.encoders.cache import VectorCache
-from narsim.judge.store import count_votes
+from narsim.llm.store import count_answers
 
 
 @dataclass(frozen=True)
@@ -22,4 +22,4 @@ def run(settings: Settings) -> None:
         clear_indexes(folder)
     entries = cache.count()
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-    print(f"{folder}: {size / 1e6:,.1f} MB, {entries:,} vectors and scores, {count_votes(folder):,} votes")
+    print(f"{folder}: {size / 1e6:,.1f} MB, {entries:,} vectors and scores, {count_answers(folder):,} votes")

@@ -8,6 +8,7 @@ from importlib import import_module
 
 from narsim import __version__
 from narsim.errors import NarSimError
+from narsim.llm.faults import AnswersPending
 from narsim.paths import shipped
 
 COMMANDS = {
@@ -35,6 +36,9 @@ def main(argv: list[str] | None = None) -> None:
     except BrokenPipeError:  # the reader has had enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
+    except AnswersPending as pending:
+        print(pending, file=sys.stderr)
+        sys.exit(3)
     except NarSimError as error:
         sys.exit(f"error: {error}")
     except OSError as error:

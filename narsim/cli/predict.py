@@ -10,6 +10,7 @@ from narsim.data.submission import submission
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file, check_writable
 from narsim.files.outputs import write_jsonl
+from narsim.llm.batch.pending import collecting
 from narsim.progress import log, progress_bar
 
 
@@ -38,14 +39,15 @@ def run(settings: Settings) -> None:
         write = stack.enter_context(submission(settings.output, track_b))
         details = stack.enter_context(atomic_file(settings.details)) if settings.details else None
         bar = stack.enter_context(progress_bar(len(triples), "Predicting", "triple"))
-        for triple, verdict in model.stream(triples):
-            write(verdict.text_a_is_closer)
-            if details:
-                write_jsonl(details, ({} if triple.id is None else {"id": triple.id}) | verdict.details())
-            if settings.report:
-                kept.append((triple, verdict))
-            for_a += verdict.text_a_is_closer
-            bar.update()
+        with collecting():
+            for triple, verdict in model.stream(triples):
+                write(verdict.text_a_is_closer)
+                if details:
+                    write_jsonl(details, ({} if triple.id is None else {"id": triple.id}) | verdict.details())
+                if settings.report:
+                    kept.append((triple, verdict))
+                for_a += verdict.text_a_is_closer
+                bar.update()
         if settings.report:
             from narsim.report.page import write_browser
 

@@ -52,7 +52,13 @@ def run(settings: Settings) -> None:
     folder = ReportFolder(settings.output, RESULTS, [find_triples(one) for one in (settings.input, *sources)])
     scored, training = labelled_set(settings, [settings.input]), labelled_set(settings, sources)
     judges = find_judges(
-        chosen, scored.triples, settings.judge, settings.cascade, settings.cache.folder, settings.naive_model
+        chosen,
+        scored.triples,
+        settings.judge,
+        settings.cascade,
+        settings.cache.folder,
+        settings.naive_model,
+        settings.compute,
     )
     if settings.dry_run:
         print(judges.estimate(scored.triples))

@@ -50,8 +50,9 @@ def predict_command(settings: Judging, folder: Path) -> str:
         command.append(f"cache.dir={settings.cache.dir}")
     if settings.cascade.enabled:
         judge = settings.judge
-        is_local = judge.backend == "transformers"
-        command.append("judge.backend=transformers" if is_local else f"judge.base_url={judge.endpoint}")
+        is_server = judge.backend == "openai"
+        command.append(f"judge.base_url={judge.endpoint}" if is_server else f"judge.backend={judge.backend}")
+        command += [f"judge.batch_dir={judge.batch_dir}"] if judge.batch_dir else []
         command += [f"judge.model={judge.model}", f"judge.mode={judge.mode}", "cascade.enabled=true"]
     return f"Saved to {folder}. Predict with:\n  {shlex.join(command)}"
 

@@ -75,7 +75,12 @@ class _Runs:
         check_writable([folder / MANIFEST], [])
         judge = None
         if settings.cascade.enabled:  # margins feed learned weights, so every triple gets every vote
-            judge = Judge(settings.judge, replace(settings.cascade, early_stop=False), settings.cache.folder)
+            judge = Judge(
+                settings.judge,
+                replace(settings.cascade, early_stop=False),
+                settings.cache.folder,
+                compute=settings.compute,
+            )
         if settings.dry_run:
             print(judge.estimate(data.train) if judge else Estimate())
             return None

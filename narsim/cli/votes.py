@@ -5,7 +5,9 @@ from pathlib import Path
 
 from narsim.cli.parts import CacheSettings
 from narsim.files.atomic import check_writable
-from narsim.judge.store import count_votes, export_votes, import_votes
+from narsim.judge.replies import FORMS
+from narsim.llm.export import export_answers, import_answers
+from narsim.llm.store import count_answers
 from narsim.progress import log
 
 
@@ -20,8 +22,8 @@ def run(settings: Settings) -> None:
     folder = settings.cache.folder
     check_writable([settings.export], [settings.import_, *folder.glob("*.sqlite")])
     if settings.import_:
-        log.info("Imported %d new votes.", import_votes(folder, Path(settings.import_)))
+        log.info("Imported %d new votes.", import_answers(folder, Path(settings.import_), FORMS))
     if settings.export:
-        log.info("Exported %d votes.", export_votes(folder, Path(settings.export)))
+        log.info("Exported %d votes.", export_answers(folder, Path(settings.export), FORMS))
     if not (settings.import_ or settings.export):
-        print(f"{count_votes(folder):,} votes are stored in {folder}")
+        print(f"{count_answers(folder):,} votes are stored in {folder}")

@@ -14,6 +14,7 @@ from narsim.evaluation.comparison import compare_systems
 from narsim.evaluation.labelled import LabelledSet, data_notes
 from narsim.evaluation.names import printable, short_names
 from narsim.evaluation.systems import System, variants
+from narsim.llm.batch.pending import collecting
 from narsim.model.decision import Verdict
 from narsim.model.explanation import Explanation
 from narsim.predictor import NarSim
@@ -76,7 +77,7 @@ def predictions_for(scored: LabelledSet, files: Sequence[str]) -> dict[str, Sequ
 
 def _predict(model: NarSim, triples: Sequence[Triple]) -> list[Verdict]:
     verdicts = []
-    with progress_bar(len(triples), "Predicting", "triple") as bar:
+    with collecting(), progress_bar(len(triples), "Predicting", "triple") as bar:
         for _, verdict in model.stream(triples):
             verdicts.append(verdict)
             bar.update()

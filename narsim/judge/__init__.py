@@ -1,1 +1,1 @@
-"""The LLM judge: prompts, back ends, stored votes and the cascade rule."""
+"""The LLM judge: prompts, votes, grades and the cascade rule."""

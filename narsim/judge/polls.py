@@ -1,24 +1,28 @@
 """For each mode: which votes to ask for on a triple, when to stop, and what they add up to."""
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 from narsim.data.triple import Triple
 from narsim.judge.cascade import cascade, lead
-from narsim.judge.replies import Answer
+from narsim.judge.grades import log_odds, mirrored
 from narsim.judge.settings import ASPECTS, CascadeSettings, margin_names
+from narsim.llm.chat import Answer
 
 
 @dataclass(frozen=True)
 class Judgement:
     text_a_is_closer: bool
-    margins: dict[str, float]  # in [-1, 1], positive for A
-    probability: float  # that A is closer; a smoothed share, not a calibrated one
+    margins: dict[str, float]  # positive for A; from -1 to 1, except for log-odds
+    probability: float  # that A is closer; for votes a smoothed share, not a calibrated one
     votes: dict[str, Any]  # ready for JSON
+    reason: str | None = None  # of a graded judge, as are the grades
+    grades: dict[str, dict[str, float]] | None = None  # for "a" and "b", by aspect
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Ballot:
 class Poll(ABC):
     """`answers` always means those to the first `ballots`, in order and mapped back."""
 
+    reads: tuple[str, ...] = ()  # the cascade settings that shape its ballots
+
     def __init__(self, settings: CascadeSettings) -> None:
         self.settings = settings
         self.ballots = self.schedule()
@@ -46,12 +52,21 @@ class Poll(ABC):
         """The ballots to ask for next; none once the triple is decided."""
         return self.ballots[len(answers) :]
 
+    def shows_swapped(self, triple: Triple, ballot: Ballot) -> bool:
+        return ballot.swapped
+
+    def map_back(self, answer: Answer) -> Answer:
+        """An answer about the swapped triple, as one about the triple itself."""
+        return tuple(0.0 - lean for lean in answer)
+
     @abstractmethod
     def judgement(self, triple: Triple, answers: Sequence[Answer]) -> Judgement: ...
 
 
 class VotePoll(Poll):
     """The paper's cascade."""
+
+    reads = ("votes", "temperature", "extra_votes", "extra_temperature")
 
     def schedule(self) -> list[Ballot]:
         first, count = self.settings.votes, self.settings.extra_votes
@@ -109,6 +124,8 @@ class LogprobPoll(Poll):
 class AspectPoll(Poll):
     """Every reply votes on theme, course of action and outcome."""
 
+    reads = ("votes", "temperature")
+
     def wanted(self, answers: Sequence[Answer]) -> Sequence[Ballot]:
         left = self.ballots[len(answers) :]
         if not self.settings.early_stop:
@@ -130,7 +147,40 @@ class AspectPoll(Poll):
         return _judgement("aspects", verdict, [fmean(column) for column in columns], share, details)
 
 
-POLLS: dict[str, type[Poll]] = {"votes": VotePoll, "logprobs": LogprobPoll, "aspects": AspectPoll}
+class GradedPoll(Poll):
+    """One reply in each order, or in one order that the texts choose. Either way a swap flips it exactly."""
+
+    reads = ("orders",)
+
+    def schedule(self) -> list[Ballot]:
+        return [Ballot(False, 0, 0.0), Ballot(True, 0, 0.0)][: self.settings.orders]
+
+    def shows_swapped(self, triple: Triple, ballot: Ballot) -> bool:
+        return ballot.swapped if self.settings.orders == 2 else not _draw(triple)
+
+    def map_back(self, answer: Answer) -> Answer:
+        return mirrored(answer)
+
+    def judgement(self, triple: Triple, answers: Sequence[Answer]) -> Judgement:
+        grades = {side: {x: fmean(answer[side][x] for answer in answers) for x in ASPECTS} for side in "ab"}
+        gaps = [grades["a"][aspect] - grades["b"][aspect] for aspect in ASPECTS]
+        odds = fmean(map(log_odds, answers))
+        deciding = odds or sum(gaps)
+        verdict = deciding > 0 if deciding else _draw(triple)
+        probability, reason = 1 / (1 + math.exp(-odds)), answers[0]["reason"]
+        details = {"reason": reason, **grades, "probability_a": round(100 * probability, 1)}
+        for ballot, answer in zip(self.ballots, answers, strict=True):
+            details["swapped" if self.shows_swapped(triple, ballot) else "forward"] = answer
+        judgement = _judgement("graded", verdict, [odds, *(gap / 9 for gap in gaps)], probability, details)
+        return replace(judgement, reason=reason, grades=grades)
+
+
+POLLS: dict[str, type[Poll]] = {
+    "votes": VotePoll,
+    "logprobs": LogprobPoll,
+    "aspects": AspectPoll,
+    "graded": GradedPoll,
+}
 
 
 def _judgement(mode: str, verdict: bool, margins: list[float], share: float, votes: dict) -> Judgement:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from narsim.judge.store import count_votes, import_votes
+from narsim.judge.replies import FORMS
+from narsim.llm.export import import_answers
+from narsim.llm.store import count_answers
 from narsim.paths import cache_folder
 from tests.support import ROOT, read_rows, write_rows
 
@@ -76,10 +78,10 @@ def test_faults_come_before_any_work(search, settings, message):
 
 def test_clearing_the_cache_removes_indexes_and_keeps_votes(search, narsim, stories):
     folder = Path(shutil.copytree(cache_folder(None), "cache"))
-    import_votes(folder, ROOT / "tests/fixtures/votes-v1.jsonl")
-    votes = count_votes(folder)
+    import_answers(folder, ROOT / "tests/fixtures/votes-v1.jsonl", FORMS)
+    votes = count_answers(folder)
     search(f"query={stories[0]}", "cache.dir=cache")
     assert list(folder.rglob("index.bin"))
     narsim("cache", "clear=true", "cache.dir=cache")
     assert not list(folder.rglob("index.bin"))
-    assert count_votes(folder) == votes > 0
+    assert count_answers(folder) == votes > 0

@@ -6,9 +6,11 @@ from email.utils import formatdate
 import pytest
 
 from narsim.errors import NarSimError
-from narsim.judge.buyer import Buyer
-from narsim.judge.remote import _retry_after
-from narsim.judge.store import count_votes, export_votes
+from narsim.judge.replies import FORMS
+from narsim.llm.caller import Caller
+from narsim.llm.export import export_answers
+from narsim.llm.remote import _retry_after
+from narsim.llm.store import count_answers
 from tests.servers import HANG_UP, Response, completion, error
 
 PASSING = {
@@ -38,7 +40,7 @@ def test_five_retries_in_total_and_then_the_line_is_named(make_judge, server, tr
     server.answer = lambda call: faults[call.number % len(faults)] if call.anchor == "Tale 1." else fair(call)
     with pytest.raises(NarSimError, match=r"in, line 2: .*after 6 attempts"):
         make_judge(votes=1, concurrency=1).judge(triples)
-    assert (len(server.requests), count_votes(tmp_path)) == (2 + 12, 2)
+    assert (len(server.requests), count_answers(tmp_path)) == (2 + 12, 2)
     judgements = make_judge(votes=1, fallback=True).judge(triples[:3])
     assert [judgement is None for judgement in judgements] == [False, True, False]
 
@@ -62,10 +64,10 @@ def test_a_timeout_is_retried(make_judge, server, triples):
 def test_pauses_double_and_follow_retry_after_up_to_a_limit(make_judge, server, triples, monkeypatch):
     pauses = []
 
-    async def record(self, seconds):
+    async def record(self, seconds, stop):
         pauses.append(seconds)
 
-    monkeypatch.setattr(Buyer, "_sleep", record)
+    monkeypatch.setattr(Caller, "_sleep", record)
     faults = [error(500)] * 3 + [error(429, headers={"Retry-After": s}) for s in (30, 9999)]
     server.answer = lambda call: faults[call.number] if call.number < 5 else "close" in call.first
     make_judge(votes=1, concurrency=1, backoff=1).judge(triples[:1])
@@ -134,7 +136,7 @@ def test_text_that_is_not_valid_unicode_still_gets_a_vote(make_judge, triples):
 
 def test_openai_needs_a_key_unless_the_votes_are_stored(make_judge, server, triples, monkeypatch):
     judgements = make_judge().judge(triples[:1])
-    monkeypatch.setattr("narsim.judge.settings.OPENAI_URL", server.url)
+    monkeypatch.setattr("narsim.llm.settings.OPENAI_URL", server.url)
     assert make_judge().judge(triples[:1]) == judgements
     with pytest.raises(NarSimError, match="needs a key in OPENAI_API_KEY"):
         make_judge().judge(triples[:2])
@@ -164,6 +166,6 @@ def test_credentials_reach_the_server_and_nowhere_else(
             judge.judge(triples[1:2])
         seen.append(str(caught.value))
     assert "Some echo" in seen[0]
-    export_votes(tmp_path, tmp_path / "votes.jsonl")
+    export_answers(tmp_path, tmp_path / "votes.jsonl", FORMS)
     seen += [caplog.text, *(file.read_text("latin-1") for file in tmp_path.iterdir())]
     assert not [text for text in seen if "SECRET" in text or basic in text]

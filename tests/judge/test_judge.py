@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from narsim.errors import NarSimError
-from narsim.judge.cost import Estimate
 from narsim.judge.settings import MODES, margin_names
-from narsim.judge.store import count_votes
+from narsim.llm.cost import Estimate
+from narsim.llm.store import count_answers
 from tests.servers import first_token
 
 
@@ -108,7 +108,7 @@ def test_max_calls_is_a_hard_stop_over_all_batches(make_judge, server, triples, 
     judge.judge(triples[:1])
     with pytest.raises(NarSimError, match=r"in, line \d+: .*judge.max_calls=10"):
         judge.judge(triples[1:])
-    assert len(server.requests) == count_votes(tmp_path) == 10
+    assert len(server.requests) == count_answers(tmp_path) == 10
 
 
 def test_a_spent_budget_can_fall_back(make_judge, triples):

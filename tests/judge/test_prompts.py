@@ -1,8 +1,8 @@
 import pytest
 
-from narsim.judge.chat import Reply
-from narsim.judge.prompts import EXAMPLES, messages, with_examples
-from narsim.judge.replies import read_answer
+from narsim.judge.prompts import messages
+from narsim.judge.replies import FORMS
+from narsim.llm.chat import Attempt, Reply, Request
 from tests.servers import STORIES
 
 
@@ -11,7 +11,10 @@ from tests.servers import STORIES
 )
 def test_a_story_stays_whole_inside_its_own_block(first):
     chat = messages("votes", "cicl26", "The anchor.", first, "The second.")
-    for question in (chat[-1], with_examples("votes", chat)[-1]):
+    for question in (
+        chat[-1],
+        Attempt(Request((), FORMS["votes"], chat, 0, 0), 9, rehearsed=True).messages[-1],
+    ):
         suffix, *stories = STORIES.match(question["content"]).groups()
         assert stories == ["The anchor.", first, "The second."]
         assert question["content"].count(f"</story_a{suffix}>") == 1
@@ -19,4 +22,4 @@ def test_a_story_stays_whole_inside_its_own_block(first):
 
 @pytest.mark.parametrize("mode", ["votes", "aspects"])
 def test_the_examples_are_valid_and_balanced(mode):
-    assert sum(sum(read_answer(mode, Reply(reply))) for reply in EXAMPLES[mode].values()) == 0
+    assert sum(sum(FORMS[mode].read(Reply(reply))) for reply in FORMS[mode].examples.values()) == 0

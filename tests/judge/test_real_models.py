@@ -6,11 +6,12 @@ import pytest
 
 from narsim.data.triple import Triple
 from narsim.encoders.hub import fetch
+from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
 from narsim.judge.judge import Judge
-from narsim.judge.local import LocalBackend
 from narsim.judge.prompts import messages
 from narsim.judge.settings import MODES, CascadeSettings, JudgeSettings, margin_names
+from narsim.llm.local import LocalBackend
 from tests.servers import SMALL_MODEL, transformers_server
 
 TRIPLE = Triple("A thief repents.", "A robber reforms.", "Two friends sail.")
@@ -32,14 +33,14 @@ def test_transformers_serve(make_judge):
 
 @pytest.fixture(scope="module")
 def backend():
-    loaded = LocalBackend(LOCAL)
+    loaded = LocalBackend(LOCAL, Compute())
     loaded.open()
     return loaded
 
 
 @pytest.fixture
 def local_judge(backend, tmp_path, monkeypatch):
-    monkeypatch.setattr("narsim.judge.judge.LocalBackend", lambda settings: backend)  # load it once
+    monkeypatch.setattr("narsim.llm.client.LocalBackend", lambda *_: backend)  # load it once
     return lambda mode, **cascade: Judge(replace(LOCAL, mode=mode), CascadeSettings(**cascade), tmp_path)
 
 
@@ -53,7 +54,7 @@ def test_the_in_process_model_always_gives_a_vote(local_judge, mode):
 
 
 def test_the_values_are_scored_by_the_model(backend):
-    (paris, rome), _ = backend._score("The capital of France is the city of ", ("Paris", "Rome"))
+    paris, rome = backend._next.logprobs("The capital of France is the city of ", ("Paris", "Rome"))
     assert paris > rome + 1
 
 
@@ -73,8 +74,8 @@ def test_a_folder_is_known_by_its_contents(tmp_path):
         return Judge(replace(LOCAL, model=str(tmp_path / "model")), CascadeSettings(), tmp_path)
 
     (tmp_path / "model").mkdir()
-    before = judge()._source
+    before = judge()._llm._source
     (tmp_path / "model" / "config.json").write_text("{}")
-    assert judge()._source != before
+    assert judge()._llm._source != before
     with pytest.raises(NarSimError, match=r"Cannot load judge\.model"):
         judge().judge([TRIPLE])

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from narsim.judge.chat import BadReply, Reply
-from narsim.judge.replies import is_answer, read_answer
+from narsim.judge.replies import FORMS
+from narsim.llm.chat import Reply
+from narsim.llm.faults import BadReply
 
 YES, NO = '{"text_a_is_closer": true}', '{"text_a_is_closer": false}'
 
@@ -25,7 +26,7 @@ YES, NO = '{"text_a_is_closer": true}', '{"text_a_is_closer": false}'
     ],
 )
 def test_a_vote_is_found(text):
-    assert read_answer("votes", Reply(text)) == (-1,)
+    assert FORMS["votes"].read(Reply(text)) == (-1,)
 
 
 @pytest.mark.parametrize(
@@ -63,25 +64,25 @@ def test_a_vote_is_found(text):
 )
 def test_anything_else_is_no_vote(reply, reason):
     with pytest.raises(BadReply, match=reason):
-        read_answer("votes", reply)
+        FORMS["votes"].read(reply)
 
 
 def test_aspects_need_all_three():
-    assert read_answer("aspects", Reply('{"outcome": "b", "theme": "A", "course": "Tie"}')) == (1, 0, -1)
+    assert FORMS["aspects"].read(Reply('{"outcome": "b", "theme": "A", "course": "Tie"}')) == (1, 0, -1)
     for text in ('{"theme": "A", "course": "A"}', '{"theme": "A", "course": "A or B", "outcome": "A"}'):
         with pytest.raises(BadReply):
-            read_answer("aspects", Reply(text))
+            FORMS["aspects"].read(Reply(text))
 
 
 def test_the_spellings_of_a_letter_add_up():
     tokens = [(token, math.log(p)) for token, p in [("A", 0.4), (" A", 0.2), ("B", 0.2), ("a", 0.1)]]
-    assert read_answer("logprobs", Reply(first_token=tokens)) == pytest.approx((0.5,))
+    assert FORMS["logprobs"].read(Reply(first_token=tokens)) == pytest.approx((0.5,))
 
 
 @pytest.mark.parametrize("tokens", [(), (("<think>", -0.01), ("A", -6)), (("A", math.nan), ("B", -0.1))])
 def test_a_first_token_that_is_no_letter_is_no_vote(tokens):
     with pytest.raises(BadReply):
-        read_answer("logprobs", Reply(first_token=tokens))
+        FORMS["logprobs"].read(Reply(first_token=tokens))
 
 
 PIECES = [
@@ -103,6 +104,6 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_a_vote_is_never_contradicted_by_its_reply(text):
     with suppress(BadReply):
-        answer, said = read_answer("votes", Reply(text)), text.split("</think>")[-1]
-        assert is_answer("votes", answer)
+        answer, said = FORMS["votes"].read(Reply(text)), text.split("</think>")[-1]
+        assert FORMS["votes"].is_answer(answer)
         assert (YES[:-1] in said, NO[:-3] in said) == (answer == (1,), answer == (-1,))

@@ -8,13 +8,13 @@ import threading
 import pytest
 
 from narsim.data.triple import Triple
-from narsim.judge.store import count_votes
+from narsim.llm.store import count_answers
 
 SCRIPT = """
 import signal, sys
 from pathlib import Path
 from narsim.data.triple import Triple
-from narsim.judge import background
+from narsim.llm import background
 from narsim.judge.judge import Judge
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 
@@ -62,7 +62,7 @@ def test_a_rerun_asks_only_for_the_rest(start, server, make_judge, tmp_path, how
         release.set() if how == "ctrl-c" else process.send_signal(signal.SIGINT)
     assert process.wait(60) != 0
     release.set()
-    assert (len(server.requests), count_votes(tmp_path)) == (14, kept)
+    assert (len(server.requests), count_answers(tmp_path)) == (14, kept)
 
     assert all(judgement.text_a_is_closer for judgement in make_judge().judge(TRIPLES))
     assert len(server.requests) - 14 == 30 - kept
@@ -80,4 +80,4 @@ def test_two_processes_share_a_store_and_agree(start, server, tmp_path):
     server.answer = erratic
     first, second = (process.communicate(timeout=180)[0] for process in [start(), start()])
     assert first == second != ""
-    assert count_votes(tmp_path) == first.count("True") + first.count("False")
+    assert count_answers(tmp_path) == first.count("True") + first.count("False")

@@ -8,7 +8,9 @@ import pytest
 
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
-from narsim.judge.store import count_votes, export_votes, import_votes
+from narsim.judge.replies import FORMS
+from narsim.llm.export import export_answers, import_answers
+from narsim.llm.store import count_answers
 from tests.servers import SMALL_MODEL
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -17,8 +19,12 @@ EXPORT = FIXTURES / "votes-v1.jsonl"
 
 def test_an_export_reproduces_a_result_offline(make_judge, server, triples, tmp_path):
     judgements, file, other = make_judge().judge(triples[:2]), tmp_path / "votes.jsonl", tmp_path / "other"
-    assert export_votes(tmp_path, file) == 12
-    assert (import_votes(other, file), import_votes(other, file), count_votes(other)) == (12, 0, 12)
+    assert export_answers(tmp_path, file, FORMS) == 12
+    assert (import_answers(other, file, FORMS), import_answers(other, file, FORMS), count_answers(other)) == (
+        12,
+        0,
+        12,
+    )
     offline = make_judge(other, offline=True)
     assert offline.judge(triples[:2]) == judgements
     with pytest.raises(NarSimError, match=r"in, line 3: .*judge.offline"):
@@ -32,13 +38,13 @@ def test_votes_of_format_1_still_match(make_judge, tmp_path, source):
     if source == "sqlite":
         shutil.copy(FIXTURES / "votes-v1.sqlite", tmp_path / "votes.sqlite")
     else:
-        import_votes(tmp_path, EXPORT)
+        import_answers(tmp_path, EXPORT, FORMS)
     fixed = {"backend": "transformers", "base_url": None, "model": SMALL_MODEL, "votes": 1, "extra_votes": 0}
     for settings in ({}, {"prompt": "naive"}, {"mode": "logprobs"}, {"mode": "aspects"}):
         judge = make_judge(offline=True, **fixed, **settings)
         judge.judge([Triple("A thief repents.", "A robber reforms.", "Two friends sail.")])
         assert judge.usage.reused == 2
-    export_votes(tmp_path, tmp_path / "again.jsonl")
+    export_answers(tmp_path, tmp_path / "again.jsonl", FORMS)
     assert (tmp_path / "again.jsonl").read_bytes() == EXPORT.read_bytes()
 
 
@@ -53,8 +59,8 @@ def test_one_bad_line_imports_nothing(tmp_path, change):
     bad = change if isinstance(change, bytes) else json.dumps(row | change).encode()
     (tmp_path / "in.jsonl").write_bytes(json.dumps(row).encode() + b"\n" + bad)
     with pytest.raises(NarSimError, match=r"in\.jsonl, line 2"):
-        import_votes(tmp_path, tmp_path / "in.jsonl")
-    assert count_votes(tmp_path) == 0
+        import_answers(tmp_path, tmp_path / "in.jsonl", FORMS)
+    assert count_answers(tmp_path) == 0
 
 
 @pytest.mark.parametrize(
@@ -78,15 +84,15 @@ def test_a_damaged_store_is_reported_and_left_alone(make_judge, server, triples,
     with pytest.raises(NarSimError, match=message):
         make_judge(fallback=True).judge(triples[:1])
     with pytest.raises(NarSimError, match=message):
-        export_votes(tmp_path, tmp_path / "out.jsonl")
+        export_answers(tmp_path, tmp_path / "out.jsonl", FORMS)
     assert path.read_bytes() == before and len(server.requests) == 6
 
 
 def test_bad_paths_are_plain_errors(tmp_path):
-    import_votes(tmp_path, EXPORT)
+    import_answers(tmp_path, EXPORT, FORMS)
     with pytest.raises(NarSimError, match="the vote store itself"):
-        export_votes(tmp_path, tmp_path / "votes.sqlite")
+        export_answers(tmp_path, tmp_path / "votes.sqlite", FORMS)
     with pytest.raises(NarSimError, match="Cannot read"):
-        import_votes(tmp_path, tmp_path / "missing.jsonl")
+        import_answers(tmp_path, tmp_path / "missing.jsonl", FORMS)
     with pytest.raises(NarSimError, match="Cannot use the vote store"):
-        import_votes(tmp_path / "votes.sqlite" / "below", EXPORT)
+        import_answers(tmp_path / "votes.sqlite" / "below", EXPORT, FORMS)

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from narsim.data.triple import Triple
+from narsim.encoders.settings import Compute
 from narsim.judge.judge import Estimate, Judge, Usage
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.progress import log
@@ -32,20 +34,19 @@ def find_judges(
     cascade: CascadeSettings,
     cache_dir: Path,
     naive_model: str | None = None,
+    compute: Compute | None = None,
 ) -> Judges:
     """No call is allowed unless the cascade is enabled. Offline, a part needs its votes to be stored."""
     _warn_of_unused(experiments, judge, cascade, naive_model)
-    wanted = {}
+    wanted, make = {}, partial(Judge, cache_dir=cache_dir, compute=compute, usage=Usage())
     if "cicl26" in experiments:
-        paper, every_vote = replace(judge, mode="votes", prompt="cicl26"), replace(cascade, early_stop=False)
+        paper = replace(judge, mode="votes", prompt="cicl26")
+        every_vote = replace(cascade, early_stop=False, orders=2)
         naive = replace(paper, prompt="naive", model=naive_model or judge.model)
-        wanted[CASCADE] = Judge(paper, every_vote, cache_dir)
-        wanted[NAIVE] = Judge(naive, replace(every_vote, votes=1, extra_votes=0), cache_dir)
+        wanted[CASCADE] = make(paper, every_vote)
+        wanted[NAIVE] = make(naive, replace(every_vote, votes=1, extra_votes=0))
     if "ours" in experiments:
-        wanted[ROUTING] = Judge(judge, cascade, cache_dir)
-    usage = Usage()
-    for one in wanted.values():
-        one.usage = usage
+        wanted[ROUTING] = make(judge, cascade)
 
     if judge.offline:
         skipped = [part for part, one in wanted.items() if _lacks_votes(one.estimate(triples), cascade)]

@@ -17,6 +17,7 @@ from narsim.evaluation.experiments.ours import OurResults, Routing, run_ours, ru
 from narsim.evaluation.labelled import LabelledSet, data_notes
 from narsim.evaluation.scorer import DesignScorer
 from narsim.judge.judge import Judge
+from narsim.llm.batch.pending import collecting
 from narsim.model.checkpoint import row_digest
 from narsim.training.design import Design
 
@@ -58,12 +59,12 @@ def reproduce(
     results = Reproduction(scored, training, seen, notes)
 
     # The judges go first, so that a bad key does not wait for the encoders.
-    if judged := _judged(judges.by_part.get(CASCADE), scored):
-        results.cascade = run_cascade(judged)
-    if judged := _judged(judges.by_part.get(NAIVE), scored):
-        results.position_bias = run_position_bias(judged)
-    routed_to = judges.by_part.get(ROUTING)
-    judgements = routed_to.judge(scored.triples) if routed_to else []
+    with collecting():
+        voted, naive = (_judged(judges.by_part.get(part), scored) for part in (CASCADE, NAIVE))
+        routed_to = judges.by_part.get(ROUTING)
+        judgements = routed_to.judge(scored.triples) if routed_to else []
+    results.cascade = run_cascade(voted) if voted else None
+    results.position_bias = run_position_bias(naive) if naive else None
 
     if designs:
         scorer = DesignScorer(training, scored, encoders)

@@ -6,13 +6,14 @@ import re
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from narsim.errors import NarSimError
-from narsim.judge.settings import JudgeSettings
+from narsim.llm.protocol import one_line
+from narsim.llm.settings import LLMSettings
 
 
 class Credentials:
-    """The key from the environment, and whatever `base_url` holds beyond the endpoint."""
+    """The key from the environment, what `base_url` holds beyond the endpoint, and a proxy's login."""
 
-    def __init__(self, settings: JudgeSettings) -> None:
+    def __init__(self, settings: LLMSettings, proxy: str | None = None) -> None:
         variable = settings.api_key_env
         self.key = os.environ.get(variable, "").strip()
         if settings.needs_key and not self.key:
@@ -31,6 +32,9 @@ class Credentials:
             token = base64.b64encode(f"{user}:{password}".encode()).decode()
             self.headers["Authorization"] = f"Basic {token}"
             secrets += [user, password, token]
+        if proxy and "@" in proxy:
+            login = proxy.rpartition("@")[0].partition("://")[2]
+            secrets += [*login.split(":"), *map(unquote, login.split(":"))]
         spellings = {*secrets, *(quote(secret, safe="") for secret in secrets), url.query} - {""}
         self._secrets = sorted(spellings, key=len, reverse=True)
 
@@ -41,4 +45,7 @@ class Credentials:
             text = re.sub(
                 rf"(?<!\w){re.escape(secret)}(?!\w)" if whole_word else re.escape(secret), "***", text
             )
-        return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:200].rstrip(".")
+        if len(self.key) >= 8:  # servers echo a key's two ends with its middle masked
+            ends = re.escape(self.key[:4]), re.escape(self.key[-4:])
+            text = re.sub(rf"\b{ends[0]}[\w-]*(\*|\.\.\.)[\w*.-]*|(\*|\.\.\.)[\w-]*{ends[1]}\b", "***", text)
+        return one_line(text)

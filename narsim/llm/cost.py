@@ -4,10 +4,9 @@ from collections.abc import Collection
 from dataclasses import astuple, dataclass
 from typing import Self
 
-from narsim.judge.chat import Request
+from narsim.llm.chat import Reply, Request
 
 CHARACTERS_PER_TOKEN = 4  # English under current tokenisers, roughly
-REPLY_TOKENS = {"votes": 10, "logprobs": 1, "aspects": 20}
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,17 @@ class Usage:
     calls: int = 0  # retries included
     prompt_tokens: int = 0
     reply_tokens: int = 0
-    failures: int = 0  # calls that gave no vote
-    reused: int = 0  # votes that cost no call
+    failures: int = 0  # calls that gave no answer
+    reused: int = 0  # answers that cost no call
     undecided: int = 0  # triples left to the ranker
 
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.reply_tokens
+
+    def add_tokens(self, reply: Reply) -> None:
+        self.prompt_tokens += reply.prompt_tokens
+        self.reply_tokens += reply.reply_tokens
 
     def __str__(self) -> str:
         left = f" Triples left to the ranker: {self.undecided:,}." if self.undecided else ""
@@ -56,7 +59,7 @@ class Usage:
 
 def _tokens(request: Request) -> int:
     characters = sum(len(message["content"]) for message in request.messages)
-    return characters // CHARACTERS_PER_TOKEN + REPLY_TOKENS[request.mode]
+    return characters // CHARACTERS_PER_TOKEN + request.form.expected_tokens
 
 
 def _span(low: int, high: int) -> str:

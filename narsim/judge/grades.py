@@ -1,0 +1,66 @@
+"""The graded judge's reply: a reason, grades for both candidates, and a probability."""
+
+import math
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from narsim.llm.chat import Answer
+from narsim.llm.replies import json_form
+
+# At the start of a sentence, "A" can be the candidate or the article.
+UNCLEAR_A = re.compile(
+    r"""(?:^|[.!?:;]\s+|["“‘(])A\s+(?!(?:and|also|alone|better|is|has|does|shares|matches|mirrors|echoes)\b)"""
+)
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+Grade = Annotated[int, Field(ge=0, le=9)]
+
+
+class Grades(BaseModel):
+    theme: Grade
+    course: Grade
+    outcome: Grade
+
+
+class GradedReply(BaseModel):
+    reason: Annotated[str, AfterValidator(_one_line)]
+    a: Grades
+    b: Grades
+    probability_a: Annotated[int, Field(ge=1, le=99)]
+
+
+def log_odds(answer: Answer) -> float:
+    """That A is closer. As a difference, it changes only its sign when the answer is mirrored."""
+    return math.log(answer["probability_a"]) - math.log(100 - answer["probability_a"])
+
+
+def mirrored(answer: Answer) -> Answer:
+    """The same answer about the candidates in the other order."""
+    reason = answer["reason"]
+    if UNCLEAR_A.search(reason):
+        reason = f"With the letters A and B exchanged: {reason}"
+    else:
+        letter = r"(?<![\w-])[AB]\b|(?<=[Ss]tory_)[ab]\b"
+        reason = re.sub(letter, lambda found: found[0].translate(str.maketrans("ABab", "BAba")), reason)
+    return {
+        "reason": reason,
+        "a": answer["b"],
+        "b": answer["a"],
+        "probability_a": 100 - answer["probability_a"],
+    }
+
+
+_EXAMPLE = {
+    "reason": "Story A follows the anchor from betrayal to ruin, while story B shares only its theme.",
+    "a": {"theme": 6, "course": 7, "outcome": 8},
+    "b": {"theme": 5, "course": 2, "outcome": 1},
+    "probability_a": 88,
+}
+_EXAMPLES = {"story B is clearly closer": mirrored(_EXAMPLE), "story A is clearly closer": _EXAMPLE}
+GRADED = json_form("graded", GradedReply, _EXAMPLES, expected_tokens=90, least_tokens=160)

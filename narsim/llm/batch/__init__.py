@@ -1,0 +1,1 @@
+"""Requests and results in the batch files of OpenAI, Azure and vLLM."""
