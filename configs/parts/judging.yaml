@@ -16,7 +16,8 @@ judge:
   api_key_env: OPENAI_API_KEY  # the name of the variable that holds the key
   revision: null
   mode: votes  # or graded, logprobs, aspects
-  prompt: cicl26  # or naive
+  prompt: cicl26  # or naive, or a file of your own instructions
+  prompt_text: null  # such instructions, without a file
   max_calls: null  # a hard stop
   concurrency: 8
   retries: 5

@@ -8,7 +8,7 @@ from narsim.data.triple import Triple
 from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
 from narsim.judge.polls import POLLS, Ballot, Judgement
-from narsim.judge.prompts import messages
+from narsim.judge.prompts import built_in_instructions, messages
 from narsim.judge.replies import FORMS
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.llm.chat import Answer, Request
@@ -33,14 +33,12 @@ class Judge:
         usage: Usage | None = None,
     ) -> None:
         self.settings, self.cascade = judge, cascade
+        self._instructions = judge.instructions or built_in_instructions(judge.mode, judge.prompt)
         self._llm = LLM(judge, cache_dir, FORMS, compute, usage)
         in_rounds = judge.backend == "batch"  # each takes hours, so none is spent on saving a vote
         self._poll = POLLS[judge.mode](replace(cascade, early_stop=False) if in_rounds else cascade)
-        others = {
-            name: None for poll in POLLS.values() for name in poll.reads if name not in self._poll.reads
-        }
-        if unused := cascade.changed(others):
-            log.warning(f"No effect with judge.mode={judge.mode}: {', '.join(unused)}.")
+        if unused := _unused_by_mode(judge, cascade):
+            self.usage.warn_once(f"No effect with judge.mode={judge.mode}: {', '.join(unused)}.")
 
     @property
     def usage(self) -> Usage:
@@ -91,8 +89,16 @@ class Judge:
 
     def _request(self, triple: Triple, ballot: Ballot) -> Request:
         shown = triple.swapped() if self._poll.shows_swapped(triple, ballot) else triple
-        chat = messages(self.settings.mode, self.settings.prompt, *shown.stories)
+        chat = messages(self.settings.mode, self._instructions, *shown.stories)
         return self._llm.request(FORMS[self.settings.mode], chat, ballot.temperature, ballot.index)
 
     def _map_back(self, triple: Triple, ballot: Ballot, answer: Answer) -> Answer:
         return self._poll.map_back(answer) if self._poll.shows_swapped(triple, ballot) else answer
+
+
+def _unused_by_mode(judge: JudgeSettings, cascade: CascadeSettings) -> list[str]:
+    of_any_mode = dict.fromkeys(name for poll in POLLS.values() for name in poll.reads)
+    unused = cascade.changed(name for name in of_any_mode if name not in POLLS[judge.mode].reads)
+    if FORMS[judge.mode].letters and judge.backend != "transformers":
+        unused += judge.changed(["max_tokens"])
+    return unused

@@ -74,8 +74,11 @@ REPLIES = {
 }
 
 
-def messages(mode: str, prompt: str, anchor: str, first: str, second: str) -> Messages:
+def built_in_instructions(mode: str, prompt: str) -> str:
+    return {"aspects": DEFINITIONS, "graded": GRADED}.get(mode) or {"cicl26": CICL26, "naive": NAIVE}[prompt]
+
+
+def messages(mode: str, instructions: str, anchor: str, first: str, second: str) -> Messages:
     """The chat that asks for one vote. The stories appear word for word, `first` as story A."""
-    task = {"aspects": DEFINITIONS, "graded": GRADED}.get(mode) or {"cicl26": CICL26, "naive": NAIVE}[prompt]
     stories = {"anchor": anchor, "story_a": first, "story_b": second}
-    return tagged_chat(f"{task}\n\n{DATA}", stories, REPLIES[mode])
+    return tagged_chat(f"{instructions}\n\n{DATA}", stories, REPLIES[mode])

@@ -1,6 +1,6 @@
 """A base for frozen dataclasses of settings, which checks their fields and knows which were given."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from functools import cache
 from typing import Any, ClassVar, Self, get_type_hints
@@ -59,7 +59,9 @@ class CheckedSettings:
             raise NarSimError(f"{cls.section}.{name} must {rule}.") from None
 
 
-@cache
-def _adapters(cls: Any) -> dict[str, TypeAdapter[Any]]:
+def _make_adapters(cls: Any) -> dict[str, TypeAdapter[Any]]:
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: TypeAdapter(hints[field.name]) for field in fields(cls)}
+
+
+_adapters: Callable[[type], dict[str, TypeAdapter[Any]]] = cache(_make_adapters)

@@ -24,9 +24,10 @@ from narsim.llm.remote import RemoteBackend
 from narsim.llm.settings import UNUSED_BY_BACKEND, LLMSettings
 from narsim.llm.store import open_store
 from narsim.paths import expand
-from narsim.progress import log, progress_bar
+from narsim.progress import progress_bar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Ask = Callable[[Sequence[Request]], Awaitable[list[Answer]]]
 
 
@@ -44,9 +45,9 @@ class LLM:
         """`forms` are those whose results it can read from a batch folder."""
         if settings.backend == "batch" and not (settings.batch_dir or settings.offline):
             raise NarSimError("judge.backend=batch needs judge.batch_dir=DIR, a folder for its files.")
-        if unused := settings.changed(UNUSED_BY_BACKEND[settings.backend]):
-            log.warning(f"No effect with judge.backend={settings.backend}: {', '.join(unused)}.")
         self.settings, self.cache_dir, self.usage = settings, cache_dir, usage or Usage()
+        if unused := settings.changed(UNUSED_BY_BACKEND[settings.backend]):
+            self.usage.warn_once(f"No effect with judge.backend={settings.backend}: {', '.join(unused)}.")
         in_process = settings.backend == "transformers"
         backend = LocalBackend(settings, compute or Compute()) if in_process else RemoteBackend(settings)
         self._caller = Caller(settings, backend, self.usage)

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass
 from typing import Self
 
 from narsim.llm.chat import Reply, Request
+from narsim.progress import log
 
 CHARACTERS_PER_TOKEN = 4  # English under current tokenisers, roughly
 
@@ -34,12 +35,22 @@ class Estimate:
 
 @dataclass
 class Usage:
+    """What one run has spent and said. Its clients share it."""
+
     calls: int = 0  # retries included
     prompt_tokens: int = 0
     reply_tokens: int = 0
     failures: int = 0  # calls that gave no answer
     reused: int = 0  # answers that cost no call
     undecided: int = 0  # triples left to the ranker
+
+    def __post_init__(self) -> None:
+        self._warnings: set[str] = set()
+
+    def warn_once(self, warning: str) -> None:
+        if warning not in self._warnings:
+            self._warnings.add(warning)
+            log.warning(warning)
 
     @property
     def tokens(self) -> int:

@@ -12,7 +12,7 @@ from narsim.llm.next_token import NextToken, fork
 
 Schema = Mapping[str, Any]
 STRING_ENDS = re.compile(r'["\n]')
-LONGEST_ARRAY = 20  # unless the schema says
+LONGEST_ARRAY = 20  # items
 
 
 class SchemaWriter:
@@ -45,7 +45,7 @@ class SchemaWriter:
     def _array(self, schema: Schema, end: str) -> None:
         """At least one item, and no listed value twice."""
         unused = _listed(schema["items"])
-        most = min(schema.get("maxItems", LONGEST_ARRAY), len(unused) or math.inf)
+        most = min(schema.get("maxItems", LONGEST_ARRAY), len(unused) or LONGEST_ARRAY)
         self._text += "["
         for count in range(1, most + 1):
             endings = [", "] * (count < most) + [end] * (count >= min(schema.get("minItems", 1), most))

@@ -15,7 +15,7 @@ OPENAI_URL = "https://api.openai.com/v1"
 SERVER_ONLY = ("base_url", "api_key_env", "timeout", "backoff", "concurrency")
 UNUSED_BY_BACKEND = {
     "openai": ("revision", "batch_dir"),
-    "transformers": (*SERVER_ONLY, "batch_dir", "omit"),
+    "transformers": (*SERVER_ONLY, "batch_dir", "omit", "max_tokens"),
     "batch": (*SERVER_ONLY, "revision"),
 }
 

@@ -40,7 +40,7 @@ def find_judges(
     _warn_of_unused(experiments, judge, cascade, naive_model)
     wanted, make = {}, partial(Judge, cache_dir=cache_dir, compute=compute, usage=Usage())
     if "cicl26" in experiments:
-        paper = replace(judge, mode="votes", prompt="cicl26")
+        paper = replace(judge, mode="votes", prompt="cicl26", prompt_text=None)
         every_vote = replace(cascade, early_stop=False, orders=2)
         naive = replace(paper, prompt="naive", model=naive_model or judge.model)
         wanted[CASCADE] = make(paper, every_vote)

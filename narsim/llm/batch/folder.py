@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from narsim.llm.batch.ids import CustomId, Topic
 from narsim.llm.batch.pending import Exchange, Pending
@@ -20,7 +21,8 @@ class BatchFolder:
     def __init__(self, settings: LLMSettings, forms: Mapping[str, Form]) -> None:
         self._settings, self._forms = settings, forms
         self._path = expand(settings.batch_dir or "")
-        self._results, self._files = Results([], forms, settings.model), {}
+        self._results = Results([], forms, settings.model)
+        self._files: dict[Path, tuple[int, int]] = {}  # their sizes and times when they were read
 
     def read(self) -> Results:
         """The files are read again only when they have changed."""
