@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -36,3 +38,12 @@ def manifest(folder):
 
 def weights(folder):
     return {entry["name"]: entry["weight"] for entry in manifest(folder)["features"]}
+
+
+def run_python(*arguments, as_user=False, **environment):
+    """Python in a process of its own. With `as_user`, file permissions hold even for root."""
+    drop = ["setpriv", "--bounding-set", "-dac_override"] if as_user and os.geteuid() == 0 else []
+    variables = (
+        os.environ | {"PYTHONPATH": str(ROOT)} | {name: str(value) for name, value in environment.items()}
+    )
+    return subprocess.run([*drop, sys.executable, *arguments], env=variables, capture_output=True, text=True)

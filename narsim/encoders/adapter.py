@@ -9,6 +9,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
+from narsim.encoders.hub import full_names
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file
@@ -49,7 +50,7 @@ def adapter_base(path: str | Path) -> str:
 def shipped_adapter(encoder: str) -> str | None:
     """The adapter that ships for this encoder, if there is one."""
     files = sorted((shipped("checkpoints") / "adapters").glob("*.safetensors"))
-    return next((str(file) for file in files if adapter_base(file) == encoder), None)
+    return next((str(file) for file in files if adapter_base(file) in full_names(encoder)), None)
 
 
 def merge_adapter(model: Any, spec: ModelSpec) -> None:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tokenizers import Tokenizer
 
 from narsim.encoders.cache import Arrays
-from narsim.encoders.chunking import Chunk, pack
-from narsim.encoders.network import Network, TokenLayout, Tokens
+from narsim.encoders.chunking import chunk_text
+from narsim.encoders.network import Network, Tokens
 
 Sentences = tuple[str, ...]  # a text's sentences
 TOKEN_DIMENSIONS = 256  # of a token's state that are kept; more match no better, and fill the cache
@@ -28,24 +27,16 @@ class EncodedText:
     token_states: np.ndarray  # the direction of each one's mean state, as int8
 
 
-def chunk_text(text: Sentences, tokenizer: Tokenizer, layout: TokenLayout) -> list[Chunk]:
-    """A sentence with no token that the model knows, such as a control character, reads as a stop."""
-    tokenizer.encode_special_tokens = True  # "[SEP]" in a story is text
-    sentences = [tokenizer.encode(sentence, add_special_tokens=False).ids for sentence in text]
-    stop = tokenizer.encode(".", add_special_tokens=False).ids
-    return pack([tokens or stop for tokens in sentences], layout.room)
-
-
 def read(network: Network, texts: Sequence[Sentences]) -> Iterator[tuple[Sentences, Arrays]]:
     """Each text with the fields of its `EncodedText`, as soon as all its chunks are done."""
     layout = network.layout
     chunks = [(text, chunk) for text in texts for chunk in chunk_text(text, network.tokenizer, layout)]
     expected = Counter(text for text, _ in chunks)
     done = defaultdict(list)
-    sequences = [Tokens(layout.before + chunk.tokens + layout.after) for _, chunk in chunks]
+    sequences = [Tokens(chunk.before + chunk.tokens + layout.after) for _, chunk in chunks]
     for position, (pooled, states) in network.run(sequences):
         text, chunk = chunks[position]
-        states = states[len(layout.before) :][: len(chunk.tokens)]
+        states = states[len(chunk.before) :][: len(chunk.tokens)]
         by_sentence = _Sums.of(chunk.owners, states)
         done[text].append((pooled.copy(), by_sentence, _Sums.of(chunk.tokens, states[:, :TOKEN_DIMENSIONS])))
         if len(done[text]) == expected[text]:

@@ -1,27 +1,38 @@
 """The on-disk cache of vectors and scores, which several processes may share."""
 
 import hashlib
+import os
 import sqlite3
-import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from filelock import FileLock
 from safetensors.numpy import load, save
 
 from narsim.errors import NarSimError
+from narsim.files.derived import locked
 from narsim.progress import log
 
 Arrays = dict[str, np.ndarray]
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 FILE = "vectors-v1.sqlite"  # a new layout takes a new name; what is here can always be computed again
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, checksum INTEGER, value BLOB)"
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DATABASE_ERRORS = (sqlite3.Error, UnicodeDecodeError)  # a message may quote a damaged schema's bytes
+# Faults of the machine. The statements here are sound, so any other error is damage to the file.
+_NOT_DAMAGE = (
+    "SQLITE_FULL",
+    "SQLITE_IOERR",
+    "SQLITE_CANTOPEN",
+    "SQLITE_BUSY",
+    "SQLITE_LOCKED",
+    "SQLITE_PERM",
+)
 
 
 class VectorCache:
@@ -29,7 +40,6 @@ class VectorCache:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE
-        self._lock = threading.Lock()
 
     def get_or_compute(
         self,
@@ -39,60 +49,81 @@ class VectorCache:
     ) -> dict[Item, Arrays]:
         """Look items up, and store each group of results from `compute(missing)` as it arrives."""
         keys = {item: hashlib.sha256(ascii((producer, item)).encode()).digest() for item in items}
-        found: dict[Item, Arrays] = {}
-        with self._open() as database:
-            for item, key in keys.items():
-                query = "SELECT checksum, CAST(value AS BLOB) FROM entries WHERE key = ?"
-                row = database.execute(query, (key,)).fetchone()
-                if row and row[1] and row[0] == zlib.crc32(key + row[1]):
-                    found[item] = load(row[1])
+        found = self._transact(lambda database: dict(_look_up(database, keys)))
         if missing := [item for item in keys if item not in found]:
             for results in compute(missing):
-                values = {keys[item]: save(arrays) for item, arrays in results.items()}
-                rows = [(key, zlib.crc32(key + value), value) for key, value in values.items()]
-                with self._open() as database:
-                    database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+                self._store({keys[item]: save(arrays) for item, arrays in results.items()})
                 found.update(results)
         return found
 
     def count(self) -> int:
-        with self._open() as database:
-            return database.execute("SELECT count(*) FROM entries").fetchone()[0]
-        return 0
+        if not self.path.exists():
+            return 0
+        return self._transact(lambda database: database.execute("SELECT count(*) FROM entries").fetchone()[0])
 
     def clear(self) -> None:
-        with self._open() as database:
-            database.execute("DELETE FROM entries")
-            database.commit()
-            database.execute("VACUUM")
+        """It needs no free space."""
+        if self.path.exists():
+            with self._naming_faults(), locked(self.path):
+                self._delete()
+
+    def _store(self, values: dict[bytes, bytes]) -> None:
+        if self._read_only():
+            _warn_read_only(self.path)
+            return
+        rows = [(key, zlib.crc32(key + value), value) for key, value in values.items()]
+        statement = "INSERT OR REPLACE INTO entries (key, checksum, value) VALUES (?, ?, ?)"
+        self._transact(lambda database: database.executemany(statement, rows))
+
+    def _transact(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """One transaction. A damaged file is replaced, or counts as empty if it is read-only."""
+        with self._naming_faults():
+            if self._read_only():
+                try:
+                    return _transaction(f"{self.path.absolute().as_uri()}?mode=ro", work)
+                except _DATABASE_ERRORS:
+                    return _transaction(":memory:", work)
+            with locked(self.path):
+                try:
+                    return _transaction(self.path.absolute().as_uri(), work)
+                except _DATABASE_ERRORS as error:
+                    if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
+                        raise
+                log.warning("The cache %s was damaged; its vectors will be computed again.", self.path)
+                self._delete()
+                return _transaction(self.path.absolute().as_uri(), work)
+
+    def _read_only(self) -> bool:
+        nearest = next(folder for folder in self.path.absolute().parents if folder.exists())
+        return not all(os.access(path, os.W_OK) for path in (nearest, self.path) if path.exists())
+
+    def _delete(self) -> None:
+        for suffix in ("-journal", "-wal", "-shm", ""):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        """One transaction. If the file proves damaged, the transaction is dropped along with the file."""
+    def _naming_faults(self) -> Iterator[None]:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self._lock, FileLock(f"{self.path}.lock"):
-                try:
-                    with closing(self._connect()) as database, database:
-                        yield database
-                except sqlite3.DatabaseError as error:
-                    self._discard_if_damaged(error)
+            yield
         except (OSError, sqlite3.Error) as error:
             raise NarSimError(f"Cannot use the cache {self.path}: {error}. Set cache.dir=DIR.") from error
 
-    def _connect(self) -> sqlite3.Connection:
-        database = sqlite3.connect(self.path)
-        try:
-            database.execute("PRAGMA synchronous = OFF")  # checksums catch what a power cut tears
-            database.execute(_SCHEMA)
-        except sqlite3.DatabaseError as error:
-            database.close()
-            self._discard_if_damaged(error)
-            return self._connect()
-        return database
 
-    def _discard_if_damaged(self, error: sqlite3.DatabaseError) -> None:
-        if error.sqlite_errorcode & 0xFF not in _DAMAGE:
-            raise error
-        log.warning("The cache %s was damaged; its vectors will be computed again.", self.path)
-        self.path.unlink()
+def _transaction(uri: str, work: Callable[[sqlite3.Connection], Result]) -> Result:
+    with closing(sqlite3.connect(uri, uri=True)) as database, database:
+        database.execute("PRAGMA synchronous = OFF")  # checksums catch what a power cut tears
+        database.execute(_SCHEMA)
+        return work(database)
+
+
+def _look_up(database: sqlite3.Connection, keys: dict[Item, bytes]) -> Iterator[tuple[Item, Arrays]]:
+    for item, key in keys.items():
+        query = "SELECT checksum, CAST(value AS BLOB) FROM entries WHERE key = ?"
+        row = database.execute(query, (key,)).fetchone()
+        if row and row[1] and row[0] == zlib.crc32(key + row[1]):
+            yield item, load(row[1])
+
+
+@cache
+def _warn_read_only(path: Path) -> None:
+    log.warning("The cache %s is read-only, so new vectors are not kept. Set cache.dir=DIR.", path)

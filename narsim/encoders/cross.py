@@ -14,7 +14,6 @@ Pair = tuple[str, str]  # an anchor and a candidate
 def score(network: Network, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Arrays]]:
     """Each pair with its logit, and whether it had to be shortened to fit the window."""
     tokenizer = network.tokenizer
-    tokenizer.encode_special_tokens = True
     room = network.layout.window - tokenizer.num_special_tokens_to_add(is_pair=True)
     sequences, shortened = [], []
     for pair in pairs:

@@ -1,12 +1,14 @@
 """The one door to the models. Each text is encoded once, and a model loads only on a cache miss."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from narsim.encoders import bi, cross
+from narsim.encoders import bi, cross, old_vectors
 from narsim.encoders.bi import EncodedText, Sentences
 from narsim.encoders.cache import Arrays, Item, VectorCache
 from narsim.encoders.cross import Pair
@@ -24,9 +26,21 @@ class Encoders:
         self.cache = VectorCache(cache_dir)
         self.compute = (compute or Compute()).resolved()
         self.shortened = 0  # pairs that did not fit a cross-encoder's window
-        self.network = cache(self._load)
-        self._identity = cache(ModelSpec.identity)
+        self._loaded, self._loading = cache(self._load), threading.Lock()
+        self._producer = cache(self._name_producer)
         self._last_read = lru_cache(maxsize=1)(self._read)  # one feature after another asks for the same
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the settings travel. A pool's worker gets them with every task, and loads each model once."""
+        return shared, (type(self), *self._arguments())
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.cache.path.parent.absolute(), self.compute
+
+    def network(self, kind: ModelKind, spec: ModelSpec) -> Network:
+        """The loaded model, which all threads share."""
+        with self._loading:
+            return self._loaded(kind, spec)
 
     def read(self, spec: ModelSpec, texts: Iterable[Sentences]) -> dict[Sentences, EncodedText]:
         return self._last_read(spec, tuple(texts))
@@ -82,8 +96,18 @@ class Encoders:
         run: Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]],
         activity: str,
     ) -> dict[Item, Arrays]:
-        producer = f"{kind} {self._identity(spec)} {self.compute.precision}"
+        producer = self._producer(kind, spec)
         return self.cached(producer, items, lambda missing: self._run(kind, spec, run, missing), activity)
+
+    def _name_producer(self, kind: ModelKind, spec: ModelSpec) -> str:
+        """Vectors that release 1.0 got wrong are left behind under the name that it gave them."""
+        name = f"{kind} {spec.identity()} {self.compute.precision}"
+        if kind == "cross" or spec.name in old_vectors.KNOWN_RIGHT:
+            return name
+        verdict = self.cache.get_or_compute(
+            "right in 1.0", [name], lambda _: [{name: {"right": np.array([old_vectors.were_right(spec)])}}]
+        )
+        return name if verdict[name]["right"][0] else f"{name} v2"
 
     def _run(
         self,
@@ -98,7 +122,8 @@ class Encoders:
     def _load(self, kind: ModelKind, spec: ModelSpec) -> Network:
         failure = None
         if self.compute.backend == "onnx":
-            from narsim.encoders.onnx_network import ConversionError, OnnxNetwork
+            from narsim.encoders.onnx_conversion import ConversionError
+            from narsim.encoders.onnx_network import OnnxNetwork
 
             try:
                 return OnnxNetwork(kind, spec, self.compute)
@@ -112,6 +137,12 @@ class Encoders:
                 "ONNX failed for %s (%s), so it runs as with compute.backend=torch.", spec.name, failure
             )
         return network
+
+
+@cache
+def shared(cls: type[Encoders], *arguments: Any) -> Encoders:
+    """One instance for these arguments, which holds its models for as long as the process lives."""
+    return cls(*arguments)
 
 
 def _groups(

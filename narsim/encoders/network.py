@@ -20,12 +20,13 @@ class TokenLayout:
 
     window: int
     pad: int
-    before: list[int]  # special tokens and the prefix
+    before: list[int]  # special tokens
     after: list[int]
-    prefix_length: int
+    prefix: str  # it is tokenised together with the text
 
     @property
     def room(self) -> int:
+        """For the prefix and the text."""
         return self.window - len(self.before) - len(self.after)
 
 
@@ -33,6 +34,15 @@ class TokenLayout:
 class Tokens:
     ids: list[int]
     types: list[int] | None = None
+
+
+def plain_tokenizer(serialised: str) -> Tokenizer:
+    """It neither pads nor truncates, and reads "[SEP]" in a story as text. Threads may share it."""
+    tokenizer = Tokenizer.from_str(serialised)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return tokenizer
 
 
 def model_inputs(batch: Sequence[Tokens], pad_id: int) -> dict[str, np.ndarray]:

@@ -1,7 +1,7 @@
-"""Convert a model to ONNX. It runs as its own process, so that PyTorch's memory is given back."""
+"""Write a model's ONNX form. Only the converting process imports this."""
 
+import io
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,6 +14,10 @@ from narsim.encoders.settings import ModelSpec
 from narsim.encoders.torch_modules import load_module
 
 
+class Unconvertible(Exception):
+    """The exporter cannot trace the model."""
+
+
 def export(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
     """Write the graph, its weights, the tokenizer, and a probe on which ONNX must match PyTorch."""
     module, tokenizer, layout = load_module(kind, spec)
@@ -24,23 +28,29 @@ def export(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
     probe = _batch(words, layout, lengths=(33, 20, 7))
     outputs = module(*probe.values())
     arrays = {name: tensor.numpy() for name, tensor in probe.items()}
-    save_file(arrays | {"expected": outputs[0].numpy()}, folder / "probe.safetensors")
+    save_file(arrays | {"expected": outputs[0].contiguous().numpy()}, folder / "probe.safetensors")
 
     names = ["pooled", "states"][: len(outputs)]
-    torch.onnx.export(
-        module,
-        tuple(_batch(words, layout, lengths=(12, 9)).values()),
-        folder / "model.onnx",
-        input_names=list(INPUTS),
-        output_names=names,
-        dynamic_axes={name: {0: "batch", 1: "tokens"} for name in [*INPUTS, *names[1:]]}
-        | {"pooled": {0: "batch"}},
-        opset_version=17,
-        export_params=False,
-        do_constant_folding=False,
-        dynamo=False,
-    )
-    _attach_weights(module, folder)
+    graph = io.BytesIO()
+    try:
+        torch.onnx.export(
+            module,
+            tuple(_batch(words, layout, lengths=(12, 9)).values()),
+            graph,
+            input_names=list(INPUTS),
+            output_names=names,
+            dynamic_axes={name: {0: "batch", 1: "tokens"} for name in [*INPUTS, *names[1:]]}
+            | {"pooled": {0: "batch"}},
+            opset_version=17,
+            export_params=False,
+            do_constant_folding=False,
+            dynamo=False,
+        )
+    except MemoryError:
+        raise
+    except Exception as error:  # tracing raises whatever the model's code does
+        raise Unconvertible(error) from error
+    _attach_weights(onnx.load_from_string(graph.getvalue()), module, folder)
 
 
 def _batch(words: list[int], layout: TokenLayout, lengths: tuple[int, ...]) -> dict[str, torch.Tensor]:
@@ -48,10 +58,11 @@ def _batch(words: list[int], layout: TokenLayout, lengths: tuple[int, ...]) -> d
     return {name: torch.from_numpy(array) for name, array in model_inputs(batch, layout.pad).items()}
 
 
-def _attach_weights(module: torch.nn.Module, folder: Path) -> None:
+def _attach_weights(model: onnx.ModelProto, module: torch.nn.Module, folder: Path) -> None:
     """Write the weights one by one, already transposed. The exporter would hold several copies of all."""
-    model = onnx.load(folder / "model.onnx")
     graph, weights = model.graph, module.state_dict()
+    for node in [node for node in graph.node if node.output[0] in weights]:  # it stands for an equal weight
+        graph.node.remove(node)
     for node in [node for node in graph.node if node.op_type == "Transpose" and node.input[0] in weights]:
         weights[node.output[0]] = weights[node.input[0]].permute(*node.attribute[0].ints)
         graph.node.remove(node)
@@ -69,8 +80,3 @@ def _attach_weights(module: torch.nn.Module, folder: Path) -> None:
                 tensor.ClearField("raw_data")
             graph.initializer.append(tensor)
     onnx.save(model, folder / "model.onnx")
-
-
-if __name__ == "__main__":
-    request = json.load(sys.stdin)
-    export(request["kind"], ModelSpec(**request["spec"]), Path(request["folder"]))

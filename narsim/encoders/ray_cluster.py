@@ -1,7 +1,9 @@
 """Join a Ray cluster, or start a private one that talks to this machine alone."""
 
+import atexit
 import logging
 import os
+import shutil
 import socket
 from urllib.parse import urlsplit
 
@@ -46,7 +48,9 @@ def _start(cores: int) -> None:
     log.info("Starting Ray on this machine.")
     ray_constants.ENABLE_RAY_CLUSTER = False  # in case Ray was imported before the variables were set
     with patch.object(node.Node, "start_api_server"):
-        ray.init("local", num_cpus=cores, include_dashboard=False, **_QUIET)
+        context = ray.init("local", num_cpus=cores, include_dashboard=False, **_QUIET)
+    atexit.register(shutil.rmtree, context.address_info["session_dir"], ignore_errors=True)  # Ray leaves it
+    atexit.register(ray.shutdown)  # the last registered runs first
 
 
 def _check_reachable(address: str) -> None:

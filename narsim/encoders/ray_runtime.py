@@ -4,14 +4,13 @@ import logging
 import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from narsim.encoders.adapter import adapter_file
 from narsim.encoders.cache import Arrays, Item
-from narsim.encoders.encoders import Encoders
+from narsim.encoders.encoders import Encoders, shared
 from narsim.encoders.network import ModelKind, Network
 from narsim.encoders.ray_cluster import connect
 from narsim.encoders.settings import Compute, ModelSpec, usable_cores
@@ -34,6 +33,9 @@ class RayEncoders(Encoders):
         super().__init__(cache_dir, compute)
         self.address, self.workers = address, workers
         self.threads = compute.threads or 1  # of each worker
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return *super()._arguments(), self.address, self.workers
 
     def _run(
         self, kind: ModelKind, spec: ModelSpec, run: Run[Item], items: list[Item]
@@ -79,15 +81,10 @@ class _Job:
     def _results(self, items: list[Any]) -> list[tuple[Any, Arrays]] | NarSimError:
         try:
             spec = replace(self.spec, adapter=adapter_file(self.adapter)) if self.adapter else self.spec
-            return list(self.run(_worker_encoders(self.compute).network(self.kind, spec), items))
+            encoders = shared(Encoders, cache_folder(None), self.compute)  # its cache is never opened
+            return list(self.run(encoders.network(self.kind, spec), items))
         except NarSimError as error:
             return error
-
-
-@cache
-def _worker_encoders(compute: Compute) -> Encoders:
-    """Holds a worker's models for as long as its process lives. Its cache is never opened."""
-    return Encoders(cache_folder(None), compute)
 
 
 def _blocks(items: list[Any]) -> Iterator[list[Any]]:

@@ -28,7 +28,7 @@ class ModelSpec:
     def pinned(self) -> Self:
         """This model at the revision now at hand, and findable from any working folder."""
         snapshot = fetch(self.name, self.revision)
-        name = str(snapshot.folder) if self.is_folder else self.name
+        name = str(snapshot.folder) if self.is_folder else snapshot.name
         if self.is_folder and self.revision not in (None, snapshot.revision):
             raise NarSimError(f"The model in {name} has changed since training. Train the checkpoint again.")
         return replace(self, name=name, revision=snapshot.revision)

@@ -1,6 +1,8 @@
 """Load a model as a PyTorch module, with its own pooling, prefix and window."""
 
 import re
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +10,8 @@ import torch
 from tokenizers import Tokenizer
 
 from narsim.encoders.adapter import merge_adapter
-from narsim.encoders.hub import fetch
-from narsim.encoders.network import ModelKind, TokenLayout
+from narsim.encoders.hub import fetch_encoder
+from narsim.encoders.network import ModelKind, TokenLayout, plain_tokenizer
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError, first_line
 
@@ -19,16 +21,18 @@ _LONGEST_WINDOW = 2048  # attention's memory grows with its square; longer stori
 class BiModule(torch.nn.Module):
     """A sentence-transformers pipeline that stops short of normalising, so chunks can be averaged."""
 
-    def __init__(self, pipeline: Any, layout: TokenLayout) -> None:
+    def __init__(self, stages: list[Any], prompt_length: int, dimensions: int | None) -> None:
         super().__init__()
-        self.stages = torch.nn.ModuleList(stage for stage in pipeline if type(stage).__name__ != "Normalize")
-        self.prompt_length = len(layout.before) if layout.prefix_length else 0
+        self.stages = torch.nn.ModuleList(stages[:-1] if type(stages[-1]).__name__ == "Normalize" else stages)
+        self.prompt_length, self.dimensions = prompt_length, dimensions
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor, types: torch.Tensor) -> tuple[torch.Tensor, ...]:
         features = {"input_ids": ids, "attention_mask": mask, "prompt_length": self.prompt_length}
         for stage in self.stages:
             features = stage(features)
-        return features["sentence_embedding"].float(), features["token_embeddings"].float()
+        return features["sentence_embedding"][:, : self.dimensions].float(), features[
+            "token_embeddings"
+        ].float()
 
 
 class CrossModule(torch.nn.Module):
@@ -48,7 +52,8 @@ def load_module(kind: ModelKind, spec: ModelSpec) -> tuple[torch.nn.Module, Toke
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    folder = fetch(spec.name, spec.revision).folder
+    snapshot = fetch_encoder(spec.name, spec.revision, staged=kind == "bi")
+    folder, spec = snapshot.folder, replace(spec, name=snapshot.name)
     try:
         module, tokenizer, layout = (_load_bi if kind == "bi" else _load_cross)(folder, spec)
     except NarSimError:
@@ -62,20 +67,30 @@ def _load_bi(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer,
     from sentence_transformers import SentenceTransformer
 
     pipeline = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
-    transformer = pipeline[0]
-    if type(transformer).__name__ == "StaticEmbedding":
-        tokenizer = _plain(transformer.tokenizer)
-        layout = TokenLayout(_LONGEST_WINDOW, pad=0, before=[], after=[], prefix_length=0)
+    first, *rest = pipeline
+    prefix = _prefix(pipeline, spec)
+    if type(first).__name__ == "StaticEmbedding":
+        module = BiModule([_Lookup(first.embedding.weight), *rest], 0, pipeline.truncate_dim)
         return (
-            BiModule([_Lookup(transformer.embedding.weight), *list(pipeline)[1:]], layout),
-            tokenizer,
-            layout,
+            module,
+            plain_tokenizer(first.tokenizer.to_str()),
+            TokenLayout(_LONGEST_WINDOW, 0, [], [], prefix),
         )
     if spec.adapter:
-        merge_adapter(transformer.auto_model, spec)
-    prefix = _own_prefix(pipeline, spec.name) if spec.prefix is None else spec.prefix
-    tokenizer, layout = _describe(transformer.tokenizer, pipeline.max_seq_length, prefix)
-    return BiModule(pipeline, layout), tokenizer, layout
+        merge_adapter(first.auto_model, spec)
+    tokenizer, layout = _describe(first.tokenizer, pipeline.max_seq_length, prefix)
+    if "message" in first.modality_config:  # a chat template surrounds the text, and holds the prefix
+        one, other = (pipeline.preprocess([text], prompt=prefix)["input_ids"][0].tolist() for text in "a1")
+        before, after = _common_start(one, other), _common_start(one[::-1], other[::-1])[::-1]
+        layout = replace(layout, before=before, after=after, prefix="")
+    if layout.room - len(tokenizer.encode(layout.prefix, add_special_tokens=False)) < 8:
+        raise NarSimError(f"The prefix leaves no room in the encoder's window of {layout.window} tokens.")
+    prompt_length = pipeline.preprocess(["a"], prompt=prefix).get("prompt_length", 0)
+    return BiModule([first, *rest], prompt_length, pipeline.truncate_dim), tokenizer, layout
+
+
+def _common_start(one: list[int], other: list[int]) -> list[int]:
+    return [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
 
 
 class _Lookup(torch.nn.Module):
@@ -91,11 +106,13 @@ class _Lookup(torch.nn.Module):
         return {"token_embeddings": states, "sentence_embedding": states.sum(1) / mask.sum(1)}
 
 
-def _own_prefix(pipeline: Any, name: str) -> str:
-    """The model's default prompt. The e5 family needs one and does not declare it."""
+def _prefix(pipeline: Any, spec: ModelSpec) -> str:
+    """The user's, else the model's default prompt. The e5 family needs one and does not declare it."""
+    if spec.prefix is not None:
+        return f"{spec.prefix} " if spec.prefix[-1:].isalnum() else spec.prefix
     if pipeline.default_prompt_name:
         return pipeline.prompts[pipeline.default_prompt_name]
-    return "query: " if re.search(r"\be5-(small|base|large)", name.lower()) else ""
+    return "query: " if re.search(r"\be5-(small|base|large)", spec.name.lower()) else ""
 
 
 def _load_cross(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer, TokenLayout]:
@@ -110,21 +127,14 @@ def _load_cross(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokeniz
 
 
 def _describe(source: Any, window: int, prefix: str) -> tuple[Tokenizer, TokenLayout]:
-    tokenizer = _plain(source.backend_tokenizer)
+    """A prefix, unlike a story, may hold special tokens, so it is tokenised here up to its last one."""
+    tokenizer = plain_tokenizer(source.backend_tokenizer.to_str())
     probe = tokenizer.encode("story")
     content = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
-    prefix_ids = tokenizer.encode(prefix.strip(), add_special_tokens=False).ids
-    before, after = probe.ids[: content[0]] + prefix_ids, probe.ids[content[-1] + 1 :]
-    layout = TokenLayout(
-        min(window, _LONGEST_WINDOW), source.pad_token_id or 0, before, after, len(prefix_ids)
+    specials = [token.content for token in source.added_tokens_decoder.values() if token.special]
+    end = max((prefix.rfind(token) + len(token) for token in specials if token in prefix), default=0)
+    before = probe.ids[: content[0]] + source.encode(prefix[:end], add_special_tokens=False)
+    after = probe.ids[content[-1] + 1 :]
+    return tokenizer, TokenLayout(
+        min(window, _LONGEST_WINDOW), source.pad_token_id or 0, before, after, prefix[end:]
     )
-    if layout.room < 8:
-        raise NarSimError(f"The prefix leaves no room in the encoder's window of {window} tokens.")
-    return tokenizer, layout
-
-
-def _plain(source: Tokenizer) -> Tokenizer:
-    tokenizer = Tokenizer.from_str(source.to_str())
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    return tokenizer

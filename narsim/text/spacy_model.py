@@ -4,14 +4,13 @@ import importlib.util
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from narsim.errors import NarSimError
-from narsim.files.derived import locked
+from narsim.files.derived import locked, scratch_folder
 from narsim.paths import user_cache
 from narsim.progress import log
 
@@ -42,13 +41,13 @@ def model_folder() -> Path:
 
 def _download(destination: Path) -> None:
     log.info("Fetching spaCy's %s.", NAME)
-    with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
-        for command in _installers(Path(scratch)):
+    with scratch_folder(destination) as scratch:
+        for command in _installers(scratch):
             try:
                 subprocess.run(command, capture_output=True, check=True, timeout=_SECONDS_TO_FETCH)
             except (OSError, subprocess.SubprocessError):
                 continue
-            if found := _find(Path(scratch)):
+            if found := _find(scratch):
                 found.rename(destination)
                 return
     raise NarSimError(f"Could not fetch spaCy's {NAME}. Run: {sys.executable} -m spacy download {NAME}")

@@ -6,6 +6,7 @@ import pytest
 
 from narsim.encoders.cache import VectorCache
 from narsim.errors import NarSimError
+from tests.support import run_python
 
 
 def lengths(cache, items, producer="length"):
@@ -43,6 +44,28 @@ def test_a_damaged_file_is_replaced(tmp_path, keep):
     content = cache.path.read_bytes()
     cache.path.write_bytes(content[:keep] + b"\xff" * (len(content) - keep))
     assert lengths(cache, items)[0] == list(range(1, 9))
+
+
+@pytest.mark.parametrize("bit", [1, 128])
+def test_any_changed_byte_of_the_header_or_schema_is_survived(tmp_path, bit):
+    cache = VectorCache(tmp_path)
+    lengths(cache, ["a"])
+    content = cache.path.read_bytes()
+    for i in [*range(112), *range(content.index(b"tableentries") - 10, 4096)]:
+        cache.path.write_bytes(content[:i] + bytes([content[i] ^ bit]) + content[i + 1 :])
+        assert lengths(cache, ["a", "bb"])[0] == [1, 2], i
+        lengths(cache, ["a", "bb"])  # the damage may show only on writing, which drops what was read before
+        assert lengths(cache, ["a", "bb"]) == ([1, 2], []), i
+        cache.clear()
+
+
+def test_clearing_needs_no_free_space(tmp_path):
+    lengths(VectorCache(tmp_path), ["a"])
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    command = f"from narsim.cli.main import main; main(['cache', 'clear=true', 'cache.dir={tmp_path}'])"
+    done = run_python("-B", "-c", f"{full_disk}; {command}")
+    assert " 0 vectors" in done.stdout, done.stderr
+    assert lengths(VectorCache(tmp_path), ["a"]) == ([1], ["a"])
 
 
 def test_results_before_an_interruption_are_kept(tmp_path):

@@ -1,12 +1,15 @@
 import json
+import pickle
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from narsim.encoders import onnx_network, settings
+from narsim.encoders import settings
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.hub import fetch
+from narsim.encoders.runtime import Runtime
 from narsim.encoders.settings import CROSS_ENCODER, Compute, ModelSpec
 from narsim.errors import NarSimError
 from narsim.text.sentences import split_sentences
@@ -127,13 +130,31 @@ def test_a_model_that_cannot_load_gives_the_reason(tmp_path):
         fetch("./missing")
 
 
-def test_a_model_that_does_not_convert_runs_in_pytorch(tmp_path, monkeypatch, caplog):
-    def refuse(*_):
-        raise onnx_network.ConversionError("an unknown operator")
+def test_threads_share_one_model(tmp_path, monkeypatch):
+    loads, load = [], Encoders._load
+    monkeypatch.setattr(Encoders, "_load", lambda *arguments: loads.append(1) or load(*arguments))
+    encoders, stories = Encoders(tmp_path, ONNX), [f"King {i} dies. It rains." for i in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda story: vectors(encoders, ModelSpec(MINILM), [story])[0], stories))
+    assert len(loads) == 1
+    expected = vectors(Encoders(tmp_path / "alone", ONNX), ModelSpec(MINILM), stories)
+    assert np.array(found) == pytest.approx(expected, abs=2e-4)
 
-    monkeypatch.setattr(onnx_network, "_convert", refuse)
-    assert vectors(Encoders(tmp_path, ONNX), ModelSpec(MINILM, prefix="unconverted"), ["a"]).shape == (1, 384)
-    assert "an unknown operator" in caplog.text
+
+@pytest.mark.parametrize("runtime", [Runtime(), Runtime("ray", "head:6379", 3)])
+def test_pickles_hold_the_settings_and_share_their_models_in_a_process(tmp_path, runtime):
+    if runtime.name == "ray":
+        pytest.importorskip("ray", reason="the ray extra is not installed")
+    original = runtime.encoders(tmp_path, Compute(backend="onnx", threads=1))
+    original.network("bi", ModelSpec(MINILM))
+    copy = pickle.loads(pickled := pickle.dumps(original))
+    assert (type(copy), copy.cache.path, copy.compute) == (
+        type(original),
+        original.cache.path,
+        original.compute,
+    )
+    assert getattr(copy, "workers", None) == runtime.workers
+    assert pickle.loads(pickled) is copy
 
 
 def test_the_cache_key_covers_what_changes_a_vector(tmp_path):

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from narsim.encoders.batching import batches_by_length
-from narsim.encoders.bi import Sentences, chunk_text
+from narsim.encoders.bi import Sentences
 from narsim.encoders.cache import Arrays
+from narsim.encoders.chunking import chunk_text
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.network import Tokens, model_inputs
 from narsim.encoders.settings import ModelSpec
@@ -51,9 +52,11 @@ class TunableEncoder(torch.nn.Module):
         self.names = [name for name, part in model.named_modules() if part in tuned]
         self.adapters = torch.nn.ModuleList(LowRank(model.get_submodule(name), rank) for name in self.names)
 
-        before, after = self.layout.before, self.layout.after
+        after = self.layout.after
         self.chunks = {
-            text: [(*before, *chunk.tokens, *after) for chunk in chunk_text(text, tokenizer, self.layout)]
+            text: [
+                (*chunk.before, *chunk.tokens, *after) for chunk in chunk_text(text, tokenizer, self.layout)
+            ]
             for text in texts
         }
         sequences = [ids for chunks in self.chunks.values() for ids in chunks]

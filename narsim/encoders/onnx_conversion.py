@@ -1,0 +1,112 @@
+"""Convert a model to ONNX once, in a process of its own so that PyTorch's memory is given back."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from narsim import __version__
+from narsim.encoders.network import ModelKind
+from narsim.encoders.settings import ModelSpec
+from narsim.errors import NarSimError, first_line
+from narsim.files.derived import checksum, scratch_folder
+from narsim.paths import PACKAGE, user_cache
+from narsim.progress import log
+
+FORMAT = 2
+_CHECKSUMS, _FAILURE = "checksums.json", "failure.json"
+_UNCONVERTIBLE = 3  # the process's exit status when the fault is the model's, not the machine's
+
+
+class ConversionError(Exception):
+    """The model has no working ONNX form."""
+
+
+def converted_folder(kind: ModelKind, spec: ModelSpec) -> Path:
+    return user_cache() / "models" / f"{Path(spec.name).name}-{kind}-{spec.identity()}-v{FORMAT}"
+
+
+def ensure_converted(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
+    """Convert, unless the folder holds an undamaged conversion or a failure. The caller holds its lock."""
+    with suppress(OSError, ValueError, KeyError):
+        if (folder / _CHECKSUMS).read_bytes() == _checksums(folder):
+            return
+    with suppress(OSError, ValueError, KeyError):
+        failure = json.loads((folder / _FAILURE).read_bytes())
+        if failure["versions"] == _versions():
+            raise ConversionError(f"{failure['cause']}; delete {folder} to try again")
+    if (folder / _CHECKSUMS).exists():
+        log.warning("The converted model in %s is damaged.", folder)
+    _convert(kind, spec.pinned(), folder)
+
+
+def record_failure(folder: Path, cause: str) -> ConversionError:
+    """The conversion is not tried again until a library that takes part in it changes."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    (folder / _FAILURE).write_text(json.dumps({"cause": cause, "versions": _versions()}))
+    return ConversionError(cause)
+
+
+def _versions() -> list[str]:
+    libraries = ("torch", "transformers", "sentence-transformers", "onnx", "onnxruntime")
+    return [__version__, *map(version, libraries)]
+
+
+def _checksums(folder: Path) -> bytes:
+    files = sorted(path for path in folder.glob("[!.]*") if path.name != _CHECKSUMS)
+    return json.dumps({path.name: checksum(path) for path in files}).encode()
+
+
+def _convert(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
+    with scratch_folder(folder) as scratch:
+        log.info("Converting %s for this CPU. This happens once.", spec.name)
+        (converted := scratch / "model").mkdir()
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, kind, json.dumps(asdict(spec)), converted],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), *filter(None, sys.path)])},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            errors="replace",
+        ) as child:
+            assert child.stderr
+            lines = child.stderr.read().strip().splitlines()
+            status = child.wait()
+        if status == _UNCONVERTIBLE:
+            raise record_failure(folder, lines[-1])
+        if status:
+            raise ConversionError(lines[-1] if lines and status > 0 else "the conversion was killed")
+        (converted / _CHECKSUMS).write_bytes(_checksums(converted))
+        shutil.rmtree(folder, ignore_errors=True)
+        converted.rename(folder)
+
+
+def _end_with_parent(scratch: Path) -> None:
+    """Standard input is a pipe from the parent, so it closes however the parent ends."""
+    os.read(sys.stdin.fileno(), 1)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
+
+
+def _child(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
+    threading.Thread(target=_end_with_parent, args=[folder.parent], daemon=True).start()
+    from narsim.encoders.onnx_export import Unconvertible, export
+
+    try:
+        export(kind, spec, folder)
+    except Unconvertible as error:
+        print(f"\n{first_line(error)}", file=sys.stderr, flush=True)
+        os._exit(_UNCONVERTIBLE)
+    except NarSimError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    _child("bi" if sys.argv[1] == "bi" else "cross", ModelSpec(**json.loads(sys.argv[2])), Path(sys.argv[3]))
