@@ -34,4 +34,4 @@ def scratch_folder(destination: Path) -> Iterator[Path]:
 def checksum(path: Path) -> str:
     """Quick enough to check hundreds of megabytes on every opening."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_64).hexdigest()
