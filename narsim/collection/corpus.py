@@ -17,7 +17,7 @@ from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.registry import with_models
 from narsim.files.derived import locked
-from narsim.files.formats import TEXT_SUFFIXES
+from narsim.files.folders import TEXT_SUFFIXES
 from narsim.files.source import reading
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.embedding import embed

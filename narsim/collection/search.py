@@ -7,14 +7,13 @@ from typing import Self
 from narsim.batches import batched
 from narsim.collection.corpus import fingerprint
 from narsim.collection.index import Index
-from narsim.data.cleaning import clean_story, is_english
+from narsim.data.cautions import checked_story
 from narsim.data.triple import Story, Triple
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.embedding import embed
 from narsim.model.explanation import Explanation, explain
-from narsim.progress import log
 
 SHORTLIST = 50
 _LEADING = 3
@@ -34,10 +33,7 @@ class Query:
         for name, value in {"k": k, "shortlist": shortlist}.items():
             if value < 1:
                 raise NarSimError(f"{name} must be at least 1.")
-        story = clean_story(text, "the query")
-        if not is_english(story):
-            log.warning("The query is not English. narsim is built for English, so do not trust its hits.")
-        return cls(story, k, max(k, shortlist))
+        return cls(checked_story(text, "the query"), k, max(k, shortlist))
 
 
 @dataclass(frozen=True)

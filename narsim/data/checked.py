@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from narsim.data.cleaning import is_english
+from narsim.data.cautions import Cautions
 from narsim.errors import NarSimError
 from narsim.files.columns import Columns
 from narsim.files.formats import file_rows
@@ -75,7 +75,7 @@ class CheckedFile(ABC, Generic[T]):
 
     def _check(self, skip_bad: bool) -> None:
         faults: list[tuple[str, str]] = []
-        foreign, first_foreign = 0, ""
+        cautions = Cautions()
         try:
             for row, record in self._records():
                 if isinstance(record, NarSimError):
@@ -86,9 +86,7 @@ class CheckedFile(ABC, Generic[T]):
                         break
                     continue
                 self._length += 1
-                seen = getattr(row.item, "origin", "")  # a record that was read before was warned of then
-                if not seen and not all(map(is_english, self.stories(record))):
-                    foreign, first_foreign = foreign + 1, first_foreign or row.origin
+                cautions.see(row, self.stories(record))
         except NarSimError as error:
             raise NarSimError("\n".join([*_listing(faults), str(error)])) from None
 
@@ -102,11 +100,7 @@ class CheckedFile(ABC, Generic[T]):
             total = self.skipped + self._length
             summary = f"Skipped {self.skipped:,} of the {total:,} rows of {self.name} as bad:"
             log.warning("\n".join([summary, *_listing(faults)]))
-        if foreign:
-            log.warning(
-                f"{first_foreign}: the text is not English ({foreign:,} of {self._length:,} rows). "
-                "narsim is built for English, so do not trust its answers on them."
-            )
+        cautions.report()
 
 
 def _listing(faults: list[tuple[str, str]]) -> list[str]:

@@ -5,6 +5,7 @@ import unicodedata
 
 import pycld2
 
+from narsim.data.markup import strip_markup
 from narsim.errors import NarSimError, brief
 
 STORY_CHARACTERS = 200_000
@@ -19,30 +20,42 @@ _INVISIBLE = re.compile(
     r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e"
     r"\u2060-\u2069\ufeff\ud800-\udfff]"
 )
-_FEWEST_WORDS = 6  # to tell a language by
+_FEWEST_WORDS = 6  # to tell a language or a letter case by
+_MOST_ROUNDS = 6  # markup can hide markup, as in HTML that was escaped twice
 _MOST_ACCENTS = 100
 _SYMBOL_RUN = re.compile(rf"[^\w\s]{{{_MOST_ACCENTS},}}")
 _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#NULL!", "#NUM!", "#DIV/0!", "#ERROR!"}
 
 
 def clean_story(value: object, what: str = "the story") -> str:
-    """The story on one line, with plain quotes and spaces and composed accents. Errors call it `what`."""
+    """The story on one line, with no markup, plain quotes and composed accents. Errors call it `what`."""
     if value is None or (isinstance(value, float) and value != value):  # pandas writes a gap as NaN
         raise NarSimError(f"{what} is missing or null")
     if not isinstance(value, str):
         raise NarSimError(f"{what} is not text but {brief(value)}")
     _check_length(value, what)
-    text = _INVISIBLE.sub("", value)
-    if not text.isascii():
-        _check_accents(text, what)
-        text = unicodedata.normalize("NFC", text.translate(_PLAIN))
-    text = " ".join(text.split())
+    text, _ = tidied(value, what)
     if not text:
         raise NarSimError(f"{what} is empty")
     if text in _SPREADSHEET_ERRORS:
         raise NarSimError(f"{what} is not text but the spreadsheet error {text}")
     _check_length(text, what)
     return text
+
+
+def tidied(text: str, what: str = "the story") -> tuple[str, list[str]]:
+    """The text in one spelling and without markup, and the kinds of markup that it had."""
+    removed: list[str] = []
+    for _ in range(_MOST_ROUNDS):
+        text = _INVISIBLE.sub("", text)
+        if not text.isascii():
+            _check_accents(text, what)
+            text = unicodedata.normalize("NFC", text.translate(_PLAIN))
+        text, kinds = strip_markup(text)
+        if not kinds:
+            break
+        removed += kinds
+    return " ".join(text.split()), removed
 
 
 def _check_length(text: str, what: str) -> None:
@@ -55,6 +68,10 @@ def _check_accents(text: str, what: str) -> None:
     for run in _SYMBOL_RUN.findall(text):
         if sum(unicodedata.category(character) == "Mn" for character in run) >= _MOST_ACCENTS:
             raise NarSimError(f"{what} is not text: it piles {_MOST_ACCENTS} or more accents on one letter")
+
+
+def is_one_case(text: str) -> bool:
+    return (text.islower() or text.isupper()) and text.count(" ") >= _FEWEST_WORDS
 
 
 def is_english(text: str) -> bool:

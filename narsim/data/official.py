@@ -30,6 +30,7 @@ class OfficialFile:
     fields: tuple[str, ...]
     digest: str
     remote: str | None = None  # its path in the organisers' repository, where that differs
+    optional: bool = False  # the repository may lack it, and another file has its texts and labels
 
     def matches(self, content: bytes) -> bool:
         try:
@@ -55,7 +56,9 @@ _LABELLED = (*_TRIPLE, "text_a_is_closer")
 FILES = (  # a split's richest Track A file comes first
     OfficialFile("sample/sample_track_a.jsonl", _LABELLED, "6648cbcaa30c8772f57ff0d4d5ab9a44"),
     OfficialFile("sample/sample_track_b.jsonl", _TEXT, "9a89dff533edefe475aa49bd5b31291a"),
-    OfficialFile("dev/dev_track_a_labels.jsonl", _LABELLED, "e448e495dda993d3302ed23f5c8de6a4"),
+    OfficialFile(
+        "dev/dev_track_a_labels.jsonl", _LABELLED, "e448e495dda993d3302ed23f5c8de6a4", optional=True
+    ),
     OfficialFile("dev/dev_track_a.jsonl", _LABELLED, "e448e495dda993d3302ed23f5c8de6a4"),
     OfficialFile("dev/dev_track_b.jsonl", _TEXT, "b8c51cdeb8ffe6d6098d1b7d197d1498"),
     OfficialFile(
@@ -82,7 +85,7 @@ def download(folder: str | Path | None = None, base_url: str | None = None) -> N
     base_url = (base_url or os.environ.get("NARSIM_DATA_URL") or DEFAULT_URL).rstrip("/")
     server = base_url.rpartition("@")[2]  # without any password
     wanted = [file for file in FILES if not file.is_in(folder)]
-    if wanted:
+    if not all(file.optional for file in wanted):
         log.info(f"Downloading the official data to {folder}")
     faults = []
     for file in wanted:
@@ -90,12 +93,13 @@ def download(folder: str | Path | None = None, base_url: str | None = None) -> N
         try:
             response = requests.get(f"{base_url}/{remote}", timeout=_SILENCE_SECONDS)
         except (OSError, ValueError) as error:  # the other files would fare no better
-            faults.append(_root_cause(error).replace(base_url, server))
+            if not all(later.optional for later in wanted[wanted.index(file) :]):
+                faults.append(_root_cause(error).replace(base_url, server))
             break
         if file.matches(response.content):
             with atomic_file(folder / file.path) as copy:
                 copy.write(response.content)
-        else:
+        elif not file.optional:
             wrong = "its texts or labels are not the official ones"
             faults.append(f"{remote}: {wrong if response.ok else f'HTTP {response.status_code}'}")
     if faults:

@@ -26,7 +26,7 @@ from narsim.data.submission import track_a_of
 from narsim.data.triple import Story, Triple
 from narsim.errors import NarSimError, brief
 from narsim.files.columns import Columns, Role
-from narsim.files.formats import folder_rows, text_files
+from narsim.files.folders import folder_rows, text_files
 from narsim.files.object_rows import object_row
 from narsim.files.rows import Row, is_blank, parse_number
 from narsim.files.source import Source, reading

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from narsim.data.cautions import Cautions
 from narsim.data.checked import is_path
 from narsim.data.named import find_stories, find_triples
 from narsim.data.readers import StoryFile, TripleFile, parse_triple
@@ -38,9 +39,14 @@ def stream_triples(source: Any, *, columns: ColumnNames = None) -> Iterator[Trip
     if is_path(source) or isinstance(source, TripleFile):
         yield from read_triples(source, columns=columns)
         return
-    roles = TripleColumns(False, columns)
-    for row in object_rows(source, roles, TripleFile.noun):
-        try:
-            yield parse_triple(row, roles)
-        except NarSimError as error:
-            raise NarSimError(f"{row.origin}: {error}") from None
+    roles, cautions = TripleColumns(False, columns), Cautions()
+    try:
+        for row in object_rows(source, roles, TripleFile.noun):
+            try:
+                triple = parse_triple(row, roles)
+            except NarSimError as error:
+                raise NarSimError(f"{row.origin}: {error}") from None
+            cautions.see(row, triple.stories)
+            yield triple
+    finally:
+        cautions.report()

@@ -55,6 +55,11 @@ class Columns:
         self.named = {setting: str(name) for setting, name in (named or {}).items() if name is not None}
         self._last: tuple[tuple[str, ...], dict[Role, int]] | None = None
 
+    @property
+    def numbered(self) -> bool:
+        """Whether the user gave a column by its number, as for a table with no header."""
+        return any(self.named.get(role.setting or "", "").isdigit() for role in self.required)
+
     def cells(self, row: Row) -> dict[Role, Any]:
         """The row's value for each role that it fills."""
         found = self.find(row.names)

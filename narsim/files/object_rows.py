@@ -2,9 +2,11 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Set, Sized
+from itertools import islice
 from typing import Any
 
 from narsim.errors import NarSimError, brief
+from narsim.files import limits
 from narsim.files.columns import Columns
 from narsim.files.rows import Row
 
@@ -17,6 +19,10 @@ def object_rows(source: Any, columns: Columns, noun: str) -> Iterator[Row]:
 
 def object_row(item: Any, origin: str = "") -> Row:
     fields = list(_fields(item))
+    if not fields and isinstance(item, Iterable) and not isinstance(item, str | bytes | Set | tuple | list):
+        item = list(
+            islice(item, limits.COLUMNS)
+        )  # such as an array, or an iterator that could be read only once
     names, values = tuple(str(name) for name, _ in fields), [_plain(value) for _, value in fields]
     return Row(origin, names, values, item=item)
 
@@ -41,7 +47,7 @@ def _items(source: Any, columns: Columns) -> Iterable[Any]:
         if len(set(map(len, source.values()))) > 1:
             raise NarSimError(f"The columns {brief(list(source))} differ in length.")
         return _table(list(source), zip(*(_items(cells, columns) for cells in source.values()), strict=True))
-    if isinstance(source, Mapping) or columns.fit(object_row(source).names):
+    if isinstance(source, Mapping) or columns.fit(tuple(str(name) for name, _ in _fields(source))):
         raise NarSimError(
             f"{brief(source)} is not a list of rows, nor a list for each column. For one row, pass [row]."
         )
@@ -73,6 +79,6 @@ def _fields(item: Any) -> Iterable[tuple[Any, Any]]:
 
 def _plain(value: Any) -> Any:
     """Python's own value for one of NumPy's, and None for a gap in pandas."""
-    if type(value).__name__ in ("NAType", "NaTType"):
+    if type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and value != value):
         return None
     return value.tolist() if hasattr(value, "tolist") else value

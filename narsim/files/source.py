@@ -1,7 +1,9 @@
 """An input that can be read many times, whether it is a file, a pipe or a member of a zip."""
 
+import bz2
 import codecs
-import math
+import gzip
+import lzma
 import re
 import sys
 import weakref
@@ -12,18 +14,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Self, TextIO
 
-from charset_normalizer import from_bytes
-
 from narsim.errors import NarSimError
 from narsim.files import limits
+from narsim.files.encodings import encoding_of
 from narsim.files.scratch import scratch_file
 from narsim.paths import expand
 from narsim.progress import log
 
 BLOCK = 1 << 20
-_SAMPLE = 1 << 16
 UNDECODED = re.compile(r"[\udc80-\udcff]")  # what `Source.text` gives for a byte that is no character
 BAD_BYTES = "the text is damaged, cut off or of mixed encodings; save the file as UTF-8"
+_PACKED = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ\x00": lzma}
 codecs.register_error("narsim.mark", lambda error: ("\udcff", error.end))
 
 
@@ -50,22 +51,27 @@ def unpacking(name: str | Path, kind: str) -> Iterator[None]:
         raise NarSimError(f"{name}: the {kind} file is damaged or cut off ({reason})") from None
 
 
-def _is_utf8(sample: bytes) -> bool:
-    """Even with a broken byte: its row is then refused, where Windows-1252 would garble every accent."""
-    text = sample.decode(errors="ignore")
-    broken, accents = len(sample) - len(text.encode()), len(text) - len(text.encode("ascii", "ignore"))
-    return broken <= accents and sample.count(0) * 8 <= len(sample)
-
-
 class Source:
     """Bytes on disk, and the name that messages give them."""
 
     def __init__(self, path: Path, name: str) -> None:
         self.path = path
         self.name = name
+        self.suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix
+        self._warned: set[str] = set()
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
+        """A file, a pipe or `-`, unpacked if it is compressed."""
+        source = cls._open(path)
+        for magic, packer in _PACKED.items():
+            if re.match(magic, source.head):
+                with unpacking(source.name, packer.__name__), packer.open(source.path) as stream:
+                    return cls.spool(stream, source.name)
+        return source
+
+    @classmethod
+    def _open(cls, path: str | Path) -> Self:
         if str(path) == "-":
             with reading("standard input"):
                 if sys.stdin.isatty():
@@ -90,7 +96,7 @@ class Source:
                 copy.write(block)
                 if copy.tell() > limits.PIPED_BYTES:
                     raise NarSimError(
-                        f"{name}: is past {limits.PIPED_BYTES // 10**9} GB; name a file instead"
+                        f"{name}: is past {limits.PIPED_BYTES // 10**9} GB; name a plain file instead"
                     )
         return source
 
@@ -101,19 +107,7 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        """Judged by the first block that is not plain ASCII."""
-        with self.path.open("rb") as file:
-            blocks = iter(lambda: file.read(_SAMPLE), b"")
-            sample = next((block for block in blocks if not block.isascii() or not _is_utf8(block)), b"")
-            while not sample[-4:].isascii() and len(sample) < BLOCK and (rest := file.read(4)):
-                sample += rest  # not to end inside a character
-        if _is_utf8(sample):
-            return "utf_8"
-        choices = ["cp1252", "utf_16", "utf_32"]  # the last two only with a byte-order mark
-        if b"\0" in sample:  # UTF-16 may have no mark, and be cut off
-            choices, sample = [*choices, "utf_16_le", "utf_16_be"], sample[: len(sample) // 2 * 2]
-        match = from_bytes(sample, cp_isolation=choices, threshold=math.inf).best()
-        return match.encoding if match else "cp1252"
+        return encoding_of(self.path)
 
     def members(self) -> list[str]:
         """The names in a zip archive, and none for another file. zipfile keeps to the declared sizes."""
@@ -144,6 +138,12 @@ class Source:
                 if len(line) > limits.ROW_CHARACTERS:
                     raise NarSimError(f"{self.at(number)}: {limits.ROW_TOO_LONG}")
                 yield line.lstrip("\ufeff")  # joined files have a mark in the middle
+
+    def warn(self, origin: str, message: str) -> None:
+        """Once, however often the source is read."""
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning(f"{origin}: {message}")
 
     def at(self, line: int) -> str:
         return f"{self.name}, line {line}"

@@ -9,9 +9,9 @@ from typing import Any
 
 from narsim.errors import NarSimError
 from narsim.files.columns import Columns
+from narsim.files.headers import find_header, is_sound, without_header
 from narsim.files.rows import Row
 from narsim.files.source import Source, unpacking
-from narsim.files.table_rows import find_header
 
 WORKBOOK = "[Content_Types].xml"  # the member that tells a workbook from another zip
 _LAST_ROW = 1_048_576
@@ -35,8 +35,11 @@ def xlsx_rows(source: Source, columns: Columns) -> Iterator[Row]:
                 return
             sheet, header = max(sheets, key=lambda pair: (columns.fit(pair[1].names), pair[1].recognised))
             place = source.name if len(sheets) == 1 else f"{source.name}, sheet {sheet.title!r}"
-            header.check(columns, f"{place}, row {header.line}")
-            rivals = [repr(other.title) for other, found in sheets if columns.fit(found.names)]
+            rivals = [repr(other.title) for other, found in sheets if is_sound(found, columns)]
+            if not is_sound(header, columns):
+                header = without_header(_records(sheet), columns, f"{place}, row") or header
+                rivals = [repr(other.title) for other, _ in sheets]
+            header.check(columns, source, f"{place}, row {max(header.line, 1)}")
             if len(rivals) > 1:
                 raise NarSimError(
                     f"{source.name}: the sheets {' and '.join(rivals[:3])} each have the columns; "

@@ -95,6 +95,24 @@ def test_a_wrong_file_is_not_kept_and_spoils_no_other(server, content, cause):
     assert [path.name for path in (data_folder() / "sample").iterdir()] == ["sample_track_b.jsonl"]
 
 
+def test_the_file_of_each_annotators_answer_is_optional(server):
+    server.changed["/dev/dev_track_a_labels.jsonl"] = None
+    download()
+    server.changed["/dev/dev_track_a_labels.jsonl"] = "silence"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(official, "_SILENCE_SECONDS", 0.1)
+        download()
+    server.asked.clear()
+    assert locate("dev").name == "dev_track_a.jsonl" and not server.asked
+
+
+def test_a_mirrors_password_is_not_shown(monkeypatch):
+    monkeypatch.setenv("NARSIM_DATA_URL", "htp://me:secret@127.0.0.1")
+    with pytest.raises(DataUnavailable, match=r"from 127\.0\.0\.1") as caught:
+        download()
+    assert "secret" not in str(caught.value)
+
+
 def test_a_silent_server_is_waited_for_once(server, monkeypatch):
     monkeypatch.setattr(official, "_SILENCE_SECONDS", 0.1)
     server.changed["/sample/sample_track_a.jsonl"] = "silence"

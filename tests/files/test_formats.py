@@ -1,15 +1,19 @@
 """Every way of saving the same rows gives the same triples."""
 
+import bz2
 import csv
 import datetime
+import gzip
 import io
 import json
+import lzma
 import os
 import sys
 import threading
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -126,6 +130,22 @@ def test_titles_headers_and_extra_columns(tmp_path, text):
 def test_content_outranks_the_name(tmp_path):
     assert read(tmp_path, jsonl(), "ré sumé, [1]=~.csv") == TRIPLES
     assert read(tmp_path, table(), "saved as.xlsx") == TRIPLES
+
+
+@pytest.mark.parametrize("packer", [gzip, bz2, lzma])
+def test_compressed_files(tmp_path, packer):
+    for content in [jsonl().encode(), table().encode("utf-16"), workbook(data=[HEADER, *ROWS])]:
+        assert read(tmp_path, packer.compress(content)) == TRIPLES
+    with pytest.raises(NarSimError, match="damaged or cut off"):
+        read(tmp_path, packer.compress(jsonl().encode())[:-9])
+
+
+@pytest.mark.parametrize("name", ["in.parquet", "in.feather", "in.csv.zip"])
+def test_files_that_pandas_writes(tmp_path, name):
+    frame = pd.DataFrame(objects(ROWS))
+    getattr(frame, f"to_{name.split('.')[1]}")(tmp_path / name)
+    triples = read(tmp_path, (tmp_path / name).read_bytes(), "[1] é")
+    assert triples == TRIPLES and triples[1].origin.endswith(("row 2", "line 4"))
 
 
 def test_a_workbook_is_read_from_the_sheet_with_the_columns(tmp_path):
