@@ -30,7 +30,7 @@ _MORE = rf"(?:{_NUMBER}|{_NAMED}|\[[a-z]\])*+"
 _NOTE_MARKS = re.compile(
     rf"""(?:(?<=[.,;:!?)])|(?<=[\w.,;!?]["']))(?:{_NUMBER}|\[[a-z]\](?!\w)){_MORE}(?::\s?\d+(?:\u2013\d+)?)?"""
     rf"""|(?:(?<=[.!?])|(?<=[.!?]["']))(?:\s++{_NUMBER}{_MORE})+"""
-    rf"|(?<=\w\w\w)(?:{_NUMBER}|\[[abc]\](?!\w)){_MORE}"
+    rf"|(?<=\w\w)(?:{_NUMBER}|\[[abc]\](?!\w)){_MORE}"
     rf"|(?<!\s)\s*+{_NAMED}{_MORE}"
 )
 
@@ -41,7 +41,7 @@ _BOOK_START = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _BOOK_END = re.compile(
-    rf"(?i:\*\*\*\s*END\s+{_BOOK}|End\s+{_BOOK}\s+E-?(?:book|text)|START:\s+FULL\s+LICENSE)"
+    rf"(?i:\*{{3,9}}\s*END\s+{_BOOK}|End\s+{_BOOK}\s+E-?(?:book|text)|START:\s+FULL\s+LICENSE)"
     r"|End\s+of\s+Project\s+Gutenberg's"
 )
 
@@ -66,7 +66,7 @@ def _without_html(text: str) -> str:
 def _without_licence(text: str) -> str:
     if "gutenberg" not in text.lower():
         return text
-    return _BOOK_END.split(_BOOK_START.split(text, maxsplit=1)[-1], maxsplit=1)[0].rstrip("*")
+    return _BOOK_END.split(_BOOK_START.split(text, maxsplit=1)[-1], maxsplit=1)[0]
 
 
 def _without_note_marks(text: str) -> str:
