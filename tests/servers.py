@@ -35,7 +35,8 @@ class Call:
     def __init__(self, number, path, headers, body):
         self.number, self.path, self.headers, self.body = number, path, headers, body
         self.prompt = "\n".join(message["content"] for message in body["messages"])
-        self.anchor, self.first, self.second = STORIES.match(body["messages"][-1]["content"]).groups()[1:]
+        if stories := STORIES.match(body["messages"][-1]["content"]):
+            self.anchor, self.first, self.second = stories.groups()[1:]
 
 
 @dataclass

@@ -9,10 +9,11 @@ from pydantic import AfterValidator, BaseModel, Field
 from narsim.llm.chat import Answer
 from narsim.llm.replies import json_form
 
-# At the start of a sentence, "A" can be the candidate or the article.
-UNCLEAR_A = re.compile(
-    r"""(?:^|[.!?:;]\s+|["“‘(])A\s+(?!(?:and|also|alone|better|is|has|does|shares|matches|mirrors|echoes)\b)"""
-)
+# A bare "A" that opens a sentence may be the article, unless one of these words follows.
+_OPENING_A = r"""(?:^|(?<=[.!?:;] )|(?<=["“‘(]))A(?= )"""
+_VERBS = r" (?:and|also|alone|better|is|has|does|shares|matches|mirrors|echoes|follows)\b"
+UNCLEAR_A = re.compile(rf"{_OPENING_A}(?!{_VERBS})")
+LETTER = re.compile(rf"(?!{UNCLEAR_A.pattern})(?<![\w-])[AB]\b|(?<=[Ss]tory[ _])(?:b|a(?! (?!and\b|is\b)))\b")
 
 
 def _one_line(text: str) -> str:
@@ -42,18 +43,15 @@ def log_odds(answer: Answer) -> float:
 
 def mirrored(answer: Answer) -> Answer:
     """The same answer about the candidates in the other order."""
-    reason = answer["reason"]
-    if UNCLEAR_A.search(reason):
-        reason = f"With the letters A and B exchanged: {reason}"
-    else:
-        letter = r"(?<![\w-])[AB]\b|(?<=[Ss]tory_)[ab]\b"
-        reason = re.sub(letter, lambda found: found[0].translate(str.maketrans("ABab", "BAba")), reason)
-    return {
-        "reason": reason,
-        "a": answer["b"],
-        "b": answer["a"],
-        "probability_a": 100 - answer["probability_a"],
-    }
+    reason, probability = _with_letters_swapped(answer["reason"]), 100 - answer["probability_a"]
+    return {"reason": reason, "a": answer["b"], "b": answer["a"], "probability_a": probability}
+
+
+def _with_letters_swapped(reason: str) -> str:
+    """Where the reason says "story A", as it should, an unclear "A" is the article."""
+    if UNCLEAR_A.search(reason) and not re.search(r"[Ss]tory A\b", reason):
+        return f"With the letters A and B exchanged: {reason}"
+    return LETTER.sub(lambda letter: letter[0].translate(str.maketrans("ABab", "BAba")), reason)
 
 
 _EXAMPLE = {

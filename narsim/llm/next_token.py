@@ -60,7 +60,7 @@ class NextToken:
         with torch.inference_mode():
             new = torch.tensor([tokens[len(read) :]], device=self._model.device)
             output = self._model(new, use_cache=True, logits_to_keep=1, **self._cache)
-        self._cache = {name: output[name] for name in ("cache", "past_key_values") if name in output}
+        self._cache = {name: part for name, part in output.items() if name in ("cache", "past_key_values")}
         self._read = tokens if self._cache else ()
         return output.logits[0, -1].float().clone()
 

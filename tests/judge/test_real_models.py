@@ -10,9 +10,12 @@ from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
 from narsim.judge.judge import Judge
 from narsim.judge.prompts import messages
+from narsim.judge.replies import FORMS
 from narsim.judge.settings import MODES, CascadeSettings, JudgeSettings, margin_names
+from narsim.llm.export import import_answers
 from narsim.llm.local import LocalBackend
 from tests.servers import SMALL_MODEL, transformers_server
+from tests.support import ROOT
 
 TRIPLE = Triple("A thief repents.", "A robber reforms.", "Two friends sail.")
 LOCAL = JudgeSettings(backend="transformers", model=SMALL_MODEL)
@@ -45,17 +48,33 @@ def local_judge(backend, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_the_in_process_model_always_gives_a_vote(local_judge, mode):
-    judge = local_judge(mode, votes=1, extra_votes=0)
+def test_the_in_process_model_always_gives_a_vote_and_the_one_that_1_0_gave(local_judge, mode, tmp_path):
+    judge = local_judge(mode, **({"orders": 1} if mode == "graded" else {"votes": 1, "extra_votes": 0}))
     judgement, swapped = judge.judge([TRIPLE, TRIPLE.swapped()])
     assert tuple(judgement.margins) == margin_names(mode)
     assert judgement.text_a_is_closer != swapped.text_a_is_closer
-    assert (judge.usage.calls, judge.usage.failures) == (2, 0)
+    assert (judge.usage.calls, judge.usage.failures) == (1 if mode == "graded" else 2, 0)
+    if mode != "graded":
+        import_answers(tmp_path / "1.0", ROOT / "tests/fixtures/votes-v1.jsonl", FORMS)
+        (stored,) = Judge(replace(judge.settings, offline=True), judge.cascade, tmp_path / "1.0").judge(
+            [TRIPLE]
+        )
+        assert judgement.margins == pytest.approx(stored.margins, abs=1e-4)
 
 
 def test_the_values_are_scored_by_the_model(backend):
     paris, rome = backend._next.logprobs("The capital of France is the city of ", ("Paris", "Rome"))
     assert paris > rome + 1
+
+
+def test_the_attention_cache_changes_no_score(backend):
+    model, text = backend._next, "One, two, three, four, five,"
+    (tokens,) = model.encode([text])
+    model.likeliest(tokens[:4])
+    continued = model.likeliest(tokens)
+    model.start("Another prompt")
+    assert continued == pytest.approx(model.likeliest(tokens), abs=1e-3)
+    assert model.decode([max(continued, key=continued.get)]) == " six"
 
 
 def test_a_story_cannot_end_its_turn(backend):

@@ -49,7 +49,9 @@ class BatchFolder:
             tried, (place, fault) = max(failures) + 1, failures[max(failures)]
             if tried > settings.retries:
                 return NoAnswer(f"{place}: {fault}, and judge.retries={settings.retries} is spent")
-            thinks = any(isinstance(earlier, StillThinking) for _, earlier in failures.values())
+            thinks = sum(isinstance(earlier, StillThinking) for _, earlier in failures.values())
+            if thinks > 1 and settings.max_tokens <= THINKING_TOKENS:
+                return NoAnswer(f"{place}: {fault}, twice; raise judge.max_tokens above {THINKING_TOKENS}")
             limit = max(settings.max_tokens, THINKING_TOKENS) if thinks else settings.max_tokens
             attempt = Attempt(request, limit, tried, rehearsed=type(fault) is BadReply)
             again = f"with judge.max_tokens={limit}" if thinks else "with a new seed"

@@ -8,10 +8,13 @@ import pytest
 
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
+from narsim.judge.judge import Judge
 from narsim.judge.replies import FORMS
+from narsim.judge.settings import CascadeSettings, JudgeSettings
+from narsim.llm.chat import Attempt
 from narsim.llm.export import export_answers, import_answers
 from narsim.llm.store import count_answers
-from tests.servers import SMALL_MODEL
+from tests.servers import SMALL_MODEL, graded
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 EXPORT = FIXTURES / "votes-v1.jsonl"
@@ -48,11 +51,35 @@ def test_votes_of_format_1_still_match(make_judge, tmp_path, source):
     assert (tmp_path / "again.jsonl").read_bytes() == EXPORT.read_bytes()
 
 
+def test_requests_have_the_keys_and_seeds_that_release_1_0_gave_them(tmp_path):
+    pinned = json.loads((FIXTURES / "vote-keys-1.0.json").read_text())
+    for poll in pinned["polls"]:
+        judge = Judge(JudgeSettings(**poll["judge"]), CascadeSettings(**poll["cascade"]), tmp_path)
+        requests = [judge._request(Triple(*pinned["triple"]), ballot) for ballot in judge._poll.ballots]
+        assert [request.key for request in requests] == poll["keys"]
+        assert [Attempt(request, 256).seed for request in requests] == poll["seeds"]
+
+
+@pytest.mark.parametrize("source", ["sqlite", "jsonl"])
+def test_graded_answers_of_format_2_still_match(make_judge, tmp_path, source):
+    if source == "sqlite":
+        shutil.copy(FIXTURES / "votes-v2.sqlite", tmp_path / "votes.sqlite")
+    else:
+        import_answers(tmp_path, FIXTURES / "votes-v2.jsonl", FORMS)
+    judge = make_judge(backend="batch", base_url=None, model="scripted", mode="graded", offline=True)
+    (judgement,) = judge.judge([Triple("A thief repents.", "A robber reforms.", "Two friends sail.")])
+    assert (judgement.reason, judgement.probability) == ("Story A ends alike.", pytest.approx(0.9))
+    export_answers(tmp_path, tmp_path / "again.jsonl", FORMS)
+    assert (tmp_path / "again.jsonl").read_bytes() == (FIXTURES / "votes-v2.jsonl").read_bytes()
+
+
 @pytest.mark.parametrize(
     "change",
     [b"{", b"[]", b"\xff", {"format": 2}, {"format": "1"}, {"key": "abc"}, {"model": 3}, {"mode": "other"},
      {"answer": [0.5]}, {"answer": [True]}, {"answer": [1, 1]},
-     {"mode": "logprobs", "answer": [float("nan")]}],
+     {"mode": "logprobs", "answer": [float("nan")]},
+     {"mode": "graded", "answer": graded(71)}, {"format": 3, "mode": "graded", "answer": graded(71)},
+     {"format": 2, "mode": "graded", "answer": graded(100)}, {"format": 2, "mode": "graded"}],
 )  # fmt: skip
 def test_one_bad_line_imports_nothing(tmp_path, change):
     row = {"format": 1, "key": "0" * 64, "model": "m", "mode": "votes", "answer": [1]}
@@ -70,6 +97,7 @@ def test_one_bad_line_imports_nothing(tmp_path, change):
         (lambda data: data[:4096] + b"\xff" * (len(data) - 4096), "damaged"),
         ("UPDATE votes SET answer = '[7]'", "damaged"),
         ("PRAGMA user_version = 2", "format 2"),
+        ("""UPDATE votes SET answer = '{"format": 3, "answer": [1]}'""", "newer narsim"),
     ],
 )
 def test_a_damaged_store_is_reported_and_left_alone(make_judge, server, triples, tmp_path, damage, message):
