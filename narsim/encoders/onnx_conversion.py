@@ -15,7 +15,8 @@ from narsim import __version__
 from narsim.encoders.network import ModelKind
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError, first_line
-from narsim.files.derived import checksum, scratch_folder
+from narsim.files.derived import checksum
+from narsim.files.scratch import scratch_file
 from narsim.paths import PACKAGE, user_cache
 from narsim.progress import log
 
@@ -65,9 +66,9 @@ def _checksums(folder: Path) -> bytes:
 
 
 def _convert(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
-    with scratch_folder(folder) as scratch:
+    with scratch_file(folder.parent) as converted:
         log.info("Converting %s for this CPU. This happens once.", spec.name)
-        (converted := scratch / "model").mkdir()
+        converted.mkdir()
         with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, kind, json.dumps(asdict(spec)), converted],
             env=os.environ | {"PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), *filter(None, sys.path)])},

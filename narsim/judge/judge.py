@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from narsim.data.triple import Triple
@@ -34,11 +35,19 @@ class Judge:
     ) -> None:
         self.settings, self.cascade = judge, cascade
         self._instructions = judge.instructions or built_in_instructions(judge.mode, judge.prompt)
+        self._cache_dir, self._compute = Path(cache_dir).absolute(), compute
         self._llm = LLM(judge, cache_dir, FORMS, compute, usage)
         in_rounds = judge.backend == "batch"  # each takes hours, so none is spent on saving a vote
         self._poll = POLLS[judge.mode](replace(cascade, early_stop=False) if in_rounds else cascade)
         if unused := _unused_by_mode(judge, cascade):
             self.usage.warn_once(f"No effect with judge.mode={judge.mode}: {', '.join(unused)}.")
+
+    def __reduce__(self) -> tuple[partial["Judge"], tuple[object, ...]]:
+        """A copy opens its own connections and shares the store, but counts its calls apart."""
+        if self.settings.max_calls is not None:
+            self.usage.warn_once("judge.max_calls limits each copy of a pickled model, not their sum.")
+        make = partial(Judge, compute=self._compute, usage=self.usage)
+        return make, (self.settings, self.cascade, self._cache_dir)
 
     @property
     def usage(self) -> Usage:

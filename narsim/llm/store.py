@@ -14,12 +14,14 @@ from narsim.llm.chat import Answer, Form
 
 FORMAT = 1  # of the file; each form has a version for its answers
 FILE = "votes.sqlite"
+TABLE = "CREATE TABLE votes (key TEXT PRIMARY KEY, model TEXT, mode TEXT, answer TEXT) WITHOUT ROWID"
 SCHEMA = f"""
     BEGIN;
-    CREATE TABLE votes (key TEXT PRIMARY KEY, model TEXT, mode TEXT, answer TEXT) WITHOUT ROWID;
+    {TABLE};
     PRAGMA user_version = {FORMAT};
     COMMIT;
 """
+_DAMAGE = ("SQLITE_ERROR", "")  # the statements are sound, so only damage brings these about
 
 
 class Stored(NamedTuple):
@@ -62,9 +64,12 @@ def open_store(cache_dir: Path, create: bool = True) -> Iterator[AnswerStore]:
     try:
         with closing(_connect(path, create)) as connection:
             yield AnswerStore(connection)
-    except sqlite3.OperationalError as error:
-        raise NarSimError(f"Cannot use the vote store {path}: {error}.") from None
     except sqlite3.DatabaseError as error:
+        if (
+            isinstance(error, sqlite3.OperationalError)
+            and getattr(error, "sqlite_errorname", "") not in _DAMAGE
+        ):
+            raise NarSimError(f"Cannot use the vote store {path}: {error}.") from None
         raise NarSimError(
             f"The vote store {path} is damaged ({error}). It holds paid answers, so it was left alone: "
             "restore it, or move it away and import an export."
@@ -85,6 +90,8 @@ def _connect(path: Path, create: bool) -> sqlite3.Connection:
             return _prepare(sqlite3.connect(path, timeout=60), path)
     except OSError as error:
         raise NarSimError(f"Cannot use the vote store {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:  # SQLite's own message quotes the damaged bytes
+        raise sqlite3.DatabaseError("malformed database schema") from None
 
 
 def _prepare(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
@@ -95,6 +102,9 @@ def _prepare(db: sqlite3.Connection, path: Path) -> sqlite3.Connection:
     elif version != FORMAT:
         db.close()
         raise NarSimError(f"{path} has format {version}, and this narsim reads votes of format {FORMAT}.")
+    elif (TABLE,) not in db.execute("SELECT sql FROM sqlite_master").fetchall():
+        db.close()
+        raise sqlite3.DatabaseError("its table is not that of votes")
     db.execute("PRAGMA synchronous = NORMAL")  # a commit outlives the process without waiting for the disk
     return db
 

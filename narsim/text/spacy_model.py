@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from narsim.errors import NarSimError
-from narsim.files.derived import locked, scratch_folder
+from narsim.files.derived import locked
+from narsim.files.scratch import scratch_file
 from narsim.paths import user_cache
 from narsim.progress import log
 
@@ -41,7 +42,8 @@ def model_folder() -> Path:
 
 def _download(destination: Path) -> None:
     log.info("Fetching spaCy's %s.", NAME)
-    with scratch_folder(destination) as scratch:
+    with scratch_file(destination.parent) as scratch:
+        scratch.mkdir()
         for command in _installers(scratch):
             try:
                 subprocess.run(command, capture_output=True, check=True, timeout=_SECONDS_TO_FETCH)

@@ -110,7 +110,7 @@ def test_a_read_only_home_serves_its_models_and_vectors(converted, folder, tmp_p
 
 def test_a_killed_run_takes_its_conversion_along_and_leaves_nothing(converted, folder):
     shutil.rmtree(folder)
-    (folder.parent / f".{folder.name}.tmp-of-a-power-cut/model").mkdir(parents=True)
+    (folder.parent / ".narsim-of-a-power-cut/content/weights").mkdir(parents=True)
     with subprocess.Popen([sys.executable, "-c", READ, converted[0].name, STORY]) as run:
         children = []
         while not any("narsim.encoders.onnx_conversion" in child.cmdline() for child in children):

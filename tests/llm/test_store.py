@@ -13,7 +13,7 @@ from narsim.judge.replies import FORMS
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.llm.chat import Attempt
 from narsim.llm.export import export_answers, import_answers
-from narsim.llm.store import count_answers
+from narsim.llm.store import count_answers, open_store
 from tests.servers import SMALL_MODEL, graded
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -124,3 +124,17 @@ def test_bad_paths_are_plain_errors(tmp_path):
         import_answers(tmp_path, tmp_path / "missing.jsonl", FORMS)
     with pytest.raises(NarSimError, match="Cannot use the vote store"):
         import_answers(tmp_path / "votes.sqlite" / "below", EXPORT, FORMS)
+
+
+@pytest.mark.parametrize("bit", [1, 128])
+def test_a_changed_byte_of_the_header_or_schema_loses_no_answer(tmp_path, bit):
+    whole, path = (FIXTURES / "votes-v1.sqlite").read_bytes(), tmp_path / "votes.sqlite"
+    for i in [*range(112), *range(whole.index(b"tablevotes") - 10, 4096)]:
+        path.write_bytes(damaged := whole[:i] + bytes([whole[i] ^ bit]) + whole[i + 1 :])
+        try:
+            with open_store(tmp_path) as store:
+                assert len(list(store.all(FORMS))) == 8, i
+        except NarSimError as error:
+            assert str(path) in str(error)
+            assert "is damaged" in str(error) or "has format" in str(error), i
+        assert path.read_bytes() == damaged, i
