@@ -1,6 +1,5 @@
 """Find a model's files: a folder, the local Hugging Face cache, or, once, the hub."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,13 +7,15 @@ from functools import cache
 from pathlib import Path
 
 from narsim.errors import NarSimError, first_line
+from narsim.files.derived import folder_digest
 from narsim.paths import expand
 from narsim.progress import log
 
 _OWNERS = ["sentence-transformers", "cross-encoder"]  # whose models may be named without them
+_STAGES = "modules.json"  # of a sentence-transformers pipeline
 _WANTED = ["*.json", "*.txt", "*.model", "*.jinja"]
 # Those that loaders read. A cache that another library filled may lack the rest.
-_NEEDED = ["*config*.json", "modules.json", "*token*.json", "*.index.json", "*vocab*", "*merges.txt"]
+_NEEDED = ["*config*.json", _STAGES, "*token*.json", "*.index.json", "*vocab*", "*merges.txt"]
 _NEEDED += ["*.model", "*.jinja"]
 _UNUSED = ["onnx/*", "openvino/*", "runs/*", "data_config.json"]
 _WEIGHTS = ["*.safetensors", "*pytorch_model*.bin"]  # the first kind that a model has
@@ -34,7 +35,7 @@ def fetch(name: str, revision: str | None = None) -> Snapshot:
     """The files of a model. Once they are all cached, this makes no network call."""
     folder = expand(name)
     if folder.is_dir():
-        return Snapshot(name, folder.resolve(), _folder_digest(folder))
+        return Snapshot(name, folder.resolve(), folder_digest(folder))
     if name.startswith((".", "/", "~")):
         raise NarSimError(f"Cannot load the model {name}: there is no such folder.")
     names = full_names(name)
@@ -52,8 +53,8 @@ def fetch_encoder(name: str, revision: str | None, staged: bool) -> Snapshot:
     if not snapshot.listed:
         from huggingface_hub import try_to_load_from_cache
 
-        files = ["tokenizer_config.json", "tokenizer.json", *["modules.json"] * staged]
-        if staged and (snapshot.folder / "modules.json").exists():
+        files = ["tokenizer_config.json", "tokenizer.json", *[_STAGES] * staged]
+        if staged and (snapshot.folder / _STAGES).exists():
             files += ["sentence_bert_config.json", "1_Pooling/config.json"]
         for file in files:  # each must be cached, or known not to exist
             if not try_to_load_from_cache(snapshot.name, file, revision=snapshot.revision):
@@ -106,25 +107,33 @@ def _weights(files: list[str]) -> list[str]:
 
 
 def _download(names: list[str], revision: str | None) -> Snapshot:
-    """It fetches only the files that are missing, so it also completes a partial download."""
-    from huggingface_hub import snapshot_download
-
     log.info("Downloading %s.", names[0])
     failures = []
     for name in names:
         try:
-            for kind in _WEIGHTS:
-                folder = Path(
-                    snapshot_download(
-                        name, revision=revision, allow_patterns=[*_WANTED, kind], ignore_patterns=_UNUSED
-                    )
-                )
-                if any(folder.rglob(kind)):
-                    break
-            return next(_cached(name, folder.name), Snapshot(name, folder, folder.name, listed=False))
+            return _complete(name, revision)
         except Exception as error:  # the hub client's errors share no base class
             failures.append(error)
     raise NarSimError(f"Cannot load the model {names[0]}: {_cause(failures)}") from failures[0]
+
+
+def _complete(name: str, revision: str | None) -> Snapshot:
+    """Only missing files are fetched. If the hub cannot be reached, this gives what is cached."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    had = [bool(try_to_load_from_cache(name, one, revision=revision)) for one in ("config.json", _STAGES)]
+    for kind in _WEIGHTS:
+        patterns = [*_WANTED, kind]
+        folder = Path(
+            snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns=_UNUSED)
+        )
+        if any(folder.rglob(kind)):
+            break
+    if had == [True, False] and (folder / _STAGES).exists():
+        log.warning(
+            "%s was only partly cached. If narsim 1.0 ran it so, run `narsim cache clear=true`.", name
+        )
+    return next(_cached(name, folder.name), Snapshot(name, folder, folder.name, listed=False))
 
 
 def _cause(failures: list[Exception]) -> str:
@@ -142,16 +151,3 @@ def _cause(failures: list[Exception]) -> str:
         if not isinstance(error, errors.RepositoryNotFoundError):
             return first_line(error)
     return f"it was not found on the hub or as a folder. Check the spelling. If it is private, {login}"
-
-
-def _folder_digest(folder: Path) -> str:
-    """Changes when a model is saved again, without reading gigabytes to find out."""
-    digest = hashlib.sha256()
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
-        size = path.stat().st_size
-        digest.update(f"{path.relative_to(folder)}:{size}".encode())
-        with path.open("rb") as file:
-            for start in range(0, size, 1 << 18):
-                file.seek(start)
-                digest.update(file.read(1 << 18 if size < 1 << 22 else 1 << 12))
-    return digest.hexdigest()[:16]

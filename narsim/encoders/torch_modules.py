@@ -30,9 +30,8 @@ class BiModule(torch.nn.Module):
         features = {"input_ids": ids, "attention_mask": mask, "prompt_length": self.prompt_length}
         for stage in self.stages:
             features = stage(features)
-        return features["sentence_embedding"][:, : self.dimensions].float(), features[
-            "token_embeddings"
-        ].float()
+        pooled = features["sentence_embedding"][:, : self.dimensions]
+        return pooled.float(), features["token_embeddings"].float()
 
 
 class CrossModule(torch.nn.Module):
@@ -71,11 +70,8 @@ def _load_bi(folder: Path, spec: ModelSpec) -> tuple[torch.nn.Module, Tokenizer,
     prefix = _prefix(pipeline, spec)
     if type(first).__name__ == "StaticEmbedding":
         module = BiModule([_Lookup(first.embedding.weight), *rest], 0, pipeline.truncate_dim)
-        return (
-            module,
-            plain_tokenizer(first.tokenizer.to_str()),
-            TokenLayout(_LONGEST_WINDOW, 0, [], [], prefix),
-        )
+        layout = TokenLayout(_LONGEST_WINDOW, pad=0, before=[], after=[], prefix=prefix)
+        return module, plain_tokenizer(first.tokenizer.to_str()), layout
     if spec.adapter:
         merge_adapter(first.auto_model, spec)
     tokenizer, layout = _describe(first.tokenizer, pipeline.max_seq_length, prefix)
@@ -134,7 +130,5 @@ def _describe(source: Any, window: int, prefix: str) -> tuple[Tokenizer, TokenLa
     specials = [token.content for token in source.added_tokens_decoder.values() if token.special]
     end = max((prefix.rfind(token) + len(token) for token in specials if token in prefix), default=0)
     before = probe.ids[: content[0]] + source.encode(prefix[:end], add_special_tokens=False)
-    after = probe.ids[content[-1] + 1 :]
-    return tokenizer, TokenLayout(
-        min(window, _LONGEST_WINDOW), source.pad_token_id or 0, before, after, prefix[end:]
-    )
+    after, pad = probe.ids[content[-1] + 1 :], source.pad_token_id or 0
+    return tokenizer, TokenLayout(min(window, _LONGEST_WINDOW), pad, before, after, prefix[end:])

@@ -1,4 +1,4 @@
-"""Files that narsim derives and keeps, which several processes share."""
+"""For files that narsim derives and keeps: a lock to share them, and digests to tell if they still hold."""
 
 import hashlib
 import os
@@ -19,3 +19,16 @@ def checksum(path: Path) -> str:
     """Quick enough to check hundreds of megabytes on every opening."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxh3_64).hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    """Changes when a model is saved again, without reading gigabytes to find out."""
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        size = path.stat().st_size
+        digest.update(f"{path.relative_to(folder)}:{size}".encode())
+        with path.open("rb") as file:
+            for start in range(0, size, 1 << 18):
+                file.seek(start)
+                digest.update(file.read(1 << 18 if size < 1 << 22 else 1 << 12))
+    return digest.hexdigest()[:16]

@@ -110,12 +110,13 @@ def is_right(model, tmp_path):
     return check
 
 
-def test_a_cache_that_automodel_filled_is_completed(hub, is_right):
+def test_a_cache_that_automodel_filled_is_completed(hub, is_right, caplog):
     for name in OF_AUTOMODEL:
         hf_hub_download(NAME, name)
     hub.requests.clear()
     assert is_right()
     assert not any(path.endswith("safetensors") for path in hub.requests)
+    assert "only partly cached" in caplog.text
 
 
 def test_offline_such_a_cache_is_refused(hub, is_right):
