@@ -1,10 +1,10 @@
 defaults:
   - _self_
-  - parts@_global_: [columns, compute, cache]
+  - parts@_global_: [columns, compute, cache, plugins]
   - runtime: local
   - features: null
   - experiment: null
 
 input: ???  # a file of stories, a folder of text files, or - for standard input
 output: ???  # a .npy file, or a submission .zip, which keeps its track_a.jsonl
-checkpoint: null  # a folder, default, duluth, fast or latest; null is default
+checkpoint: null  # a folder, a shipped name, latest, or [one,two] for their mean; null is default

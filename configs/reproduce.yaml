@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - parts@_global_: [columns, judging, compute, cache]
+  - parts@_global_: [columns, judging, compute, cache, plugins]
   - runtime: local
 
 input: ???  # the labelled triples to score: a file, or a name such as validation

@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - parts@_global_: [columns, compute, cache]
+  - parts@_global_: [columns, compute, cache, plugins]
   - runtime: local
   - features: null
   - experiment: null
@@ -11,4 +11,4 @@ query_file: null  # or a text file that holds it, or - for standard input
 k: 10  # how many stories to return
 shortlist: 50  # how many the ranker scores, of those with the nearest vectors; at least k
 output: null  # a .jsonl file, or - for JSON lines on standard output; null prints for reading
-checkpoint: null  # a folder, default, duluth, fast or latest; null is default
+checkpoint: null  # a folder, a shipped name, latest, or [one,two] for their mean; null is default

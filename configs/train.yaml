@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - parts@_global_: [design, columns, judging, compute, cache]
+  - parts@_global_: [design, columns, judging, compute, cache, plugins]
   - runtime: local
   - features: default
   - trainer: default
@@ -8,7 +8,7 @@ defaults:
   - experiment: null
 
 output: null  # the new checkpoint's folder; null makes one under outputs/
-resume: null  # the last.ckpt of an earlier run, to train on for more epochs
+resume: null  # the last.ckpt of an earlier or interrupted run, to go on from
 data:
   train: null  # a file, sample, dev or example, or a list of them; null is dev, else the bundled example
   val: null  # a file or split to score afterwards; nothing is fitted on it

@@ -8,31 +8,46 @@ if TYPE_CHECKING:
     from narsim.encoders.runtime import Runtime
     from narsim.encoders.settings import Compute
     from narsim.errors import NarSimError
+    from narsim.features.base import Feature
+    from narsim.features.vector import VectorFeature
     from narsim.judge.settings import CascadeSettings, JudgeSettings
     from narsim.model.decision import Verdict
     from narsim.predictor import NarSim
+    from narsim.training.datamodule import TripleDataModule
+    from narsim.training.module import FusionRanker
+    from narsim.training.train import train
 
 __version__ = "1.0.0"
 __all__ = [
     "CascadeSettings",
     "Compute",
+    "Feature",
+    "FusionRanker",
     "JudgeSettings",
     "NarSim",
     "NarSimError",
     "Runtime",
     "Triple",
+    "TripleDataModule",
+    "VectorFeature",
     "Verdict",
+    "train",
 ]
 
 _HOMES = {
     "CascadeSettings": "judge.settings",
     "Compute": "encoders.settings",
+    "Feature": "features.base",
+    "FusionRanker": "training.module",
     "JudgeSettings": "judge.settings",
     "NarSim": "predictor",
     "NarSimError": "errors",
     "Runtime": "encoders.runtime",
     "Triple": "data.triple",
+    "TripleDataModule": "training.datamodule",
+    "VectorFeature": "features.vector",
     "Verdict": "model.decision",
+    "train": "training.train",
 }
 
 

@@ -1,18 +1,20 @@
 """The predictor that users hold."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from narsim.batches import Item, batched
+from narsim.batches import batched
 from narsim.collection.corpus import open_index
 from narsim.collection.index import Index
 from narsim.collection.search import SHORTLIST, Hit, Query, search
-from narsim.data.cleaning import clean_story, is_english
-from narsim.data.readers import TripleFile, as_triple
+from narsim.data.named import is_named
+from narsim.data.readers import StoryFile
+from narsim.data.sources import read_stories, read_triples, stream_triples
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.runtime import Runtime
@@ -21,26 +23,27 @@ from narsim.errors import NarSimError
 from narsim.features.base import pairs_of
 from narsim.features.cross_encoder import CrossEncoder
 from narsim.judge.judge import Estimate, Judge
-from narsim.judge.settings import CascadeSettings, JudgeSettings, margin_names
+from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.llm.batch.pending import collecting
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict, by_cascade, by_ranker, by_tiebreak
 from narsim.model.embedding import embed
 from narsim.model.explanation import Explanation, explain
+from narsim.model.judging import switch_cascade, vote_weights
 from narsim.model.ranker import Ranker
-from narsim.paths import cache_folder
-from narsim.progress import log
+from narsim.paths import cache_folder, expand
 
 Margins = dict[str, float]
-Triples = Iterable[Any] | Path
+Triples: TypeAlias = Any  # a path, a set's name, a list or a DataFrame
+Stories: TypeAlias = Any
 
 
 class NarSim:
     """Says which of two stories is narratively closer to an anchor.
 
     A triple is an (anchor, a, b) sequence, a `Triple`, or a mapping with the task's column names.
-    A file's path can stand for its triples.
+    A file's path, a split's name or a DataFrame can stand for its triples or stories.
     """
 
     def __init__(
@@ -51,12 +54,12 @@ class NarSim:
         judge: JudgeSettings | None = None,
     ) -> None:
         self.checkpoint, self.encoders = checkpoint, encoders
-        self.cascade = cascade or CascadeSettings(enabled=judge is not None)
+        self.cascade = switch_cascade(cascade, judge)
         self.judge: Judge | None = None
         self._fused: Ranker | None = None
         if self.cascade.enabled:
             judge = judge or JudgeSettings()
-            self._fused = _vote_weights(checkpoint, judge)
+            self._fused = vote_weights(checkpoint, judge)
             polling = replace(self.cascade, early_stop=False) if self._fused else self.cascade
             self.judge = Judge(judge, polling, encoders.cache.path.parent, compute=encoders.compute)
         if not checkpoint.features and (not self.judge or self.cascade.fallback or self.cascade.below):
@@ -65,7 +68,7 @@ class NarSim:
     @classmethod
     def load(
         cls,
-        checkpoint: str | Path | None = None,
+        checkpoint: str | Path | Sequence[str | Path] | None = None,
         *,
         cache_dir: str | Path | None = None,
         tiebreak: bool | None = None,
@@ -75,7 +78,7 @@ class NarSim:
         compute: Compute | None = None,
         runtime: Runtime | None = None,
     ) -> Self:
-        """Open a folder, a shipped name or `latest`. Models load when first needed.
+        """Open a folder, a shipped name or `latest`, or a list of them to average. Models load when needed.
 
         `tiebreak` and `epsilon` default to the checkpoint's. Passing a `judge` turns the cascade on.
         """
@@ -87,15 +90,12 @@ class NarSim:
 
     def predict(self, triples: Triples) -> list[Verdict]:
         """One verdict for each triple, in order. All are checked before any is scored."""
-        rows = list(_checked(triples))
-        if not all(is_english(story) for row in rows if not row.origin for story in row.stories):
-            log.warning("A story is evidently not English. narsim is built for English alone.")
         with collecting():
-            return [verdict for _, verdict in self.stream(rows)]
+            return [verdict for _, verdict in self.stream(read_triples(triples))]
 
     def stream(self, triples: Triples) -> Iterator[tuple[Triple, Verdict]]:
         """Each triple with its verdict, a batch at a time."""
-        for batch in batched(_checked(triples), self.encoders.batch_size):
+        for batch in batched(stream_triples(triples), self.encoders.batch_size):
             margins = self.margins(batch)
             verdicts = self._ranked(batch, margins)
             self._ask_judge(batch, margins, verdicts)
@@ -103,15 +103,15 @@ class NarSim:
             yield from zip(batch, verdicts, strict=True)
         self.encoders.report_shortened()
 
-    def embed(self, stories: Iterable[str]) -> np.ndarray:
+    def embed(self, stories: Stories) -> np.ndarray:
         """One unit row for each story, computed from that story alone."""
-        if isinstance(stories, str):
-            raise NarSimError("embed takes a list of stories. For one story, pass [story].")
-        texts = list(_each("Story", clean_story, stories))
-        parts = [
-            embed(batch, self.checkpoint, self.encoders) for batch in batched(texts, self.encoders.batch_size)
-        ]
+        parts = list(self.embed_batches(stories))
         return np.concatenate(parts) if parts else np.zeros((0, 0), dtype=np.float32)
+
+    def embed_batches(self, stories: Stories) -> Iterator[np.ndarray]:
+        """The rows of `embed`, a batch at a time."""
+        for batch in batched(_stories(stories), self.encoders.batch_size):
+            yield embed([story.text for story in batch], self.checkpoint, self.encoders)
 
     def index(self, corpus: str | Path, columns: Mapping[str, str | None] | None = None) -> Index:
         """The index of a file or folder of stories, built unless the cache has a fresh one."""
@@ -129,13 +129,13 @@ class NarSim:
 
     def explain(self, triples: Triples) -> list[Explanation]:
         """The sentences behind each component, and those that match between the stories."""
-        parts = batched(_checked(triples), self.encoders.batch_size)
+        parts = batched(stream_triples(triples), self.encoders.batch_size)
         return [one for batch in parts for one in explain(batch, self.checkpoint, self.encoders)]
 
     def estimate(self, triples: Triples) -> Estimate:
         """The judge's calls and tokens that predicting would take."""
         total = Estimate()
-        for batch in batched(_checked(triples), self.encoders.batch_size):
+        for batch in batched(stream_triples(triples), self.encoders.batch_size):
             if self.cascade.below:
                 batch = [batch[i] for i in self._routed(self._ranked(batch, self.margins(batch)))]
             if self.judge:
@@ -144,13 +144,14 @@ class NarSim:
 
     def margins(self, triples: Sequence[Triple]) -> list[Margins]:
         """f(anchor, A) − f(anchor, B) for each feature that has a weight."""
-        rankers, pairs = (self.checkpoint.ranker, self._fused or {}), pairs_of(triples)
+        rankers, features = (self.checkpoint.ranker, self._fused or {}), self.checkpoint.features
+        used = [name for name in features if any(name in one and one[name].weight for one in rankers)]
+        pairs = {name: features[name].pairs(triples) for name in used}  # a fault comes before the work
         columns = {
-            name: feature.margins(
-                triples, feature.extract(pairs, self.encoders), self.checkpoint.states[name]
+            name: features[name].margins(
+                triples, features[name].extract(pairs[name], self.encoders), self.checkpoint.states[name]
             )
-            for name, feature in self.checkpoint.features.items()
-            if any(name in ranker and ranker[name].weight for ranker in rankers)
+            for name in used
         }
         return [{name: float(column[i]) for name, column in columns.items()} for i in range(len(triples))]
 
@@ -182,29 +183,7 @@ class NarSim:
                 verdicts[i] = by_tiebreak(verdicts[i], float(margin))
 
 
-def _checked(rows: Triples) -> Iterator[Triple]:
-    return iter(TripleFile(rows)) if isinstance(rows, str | Path) else _each("Triple", as_triple, rows)
-
-
-def _each(noun: str, check: Callable[[Any], Item], rows: Iterable[Any]) -> Iterator[Item]:
-    for number, row in enumerate(rows, 1):
-        try:
-            yield check(row)
-        except NarSimError as error:
-            raise NarSimError(f"{noun} {number}: {error}") from None
-
-
-def _vote_weights(checkpoint: Checkpoint, judge: JudgeSettings) -> Ranker | None:
-    fusion = checkpoint.fusion
-    if not fusion:
-        return None
-    if margin_names(fusion.mode) != margin_names(judge.mode):
-        log.warning(
-            "The vote weights are for judge.mode=%s, so the judge's verdict stands alone.", fusion.mode
-        )
-        return None
-    if (fusion.judge, fusion.mode) != (judge.model, judge.mode):
-        log.warning(
-            "The vote weights were fitted for judge.model=%s judge.mode=%s.", fusion.judge, fusion.mode
-        )
-    return fusion.ranker
+def _stories(source: Stories) -> StoryFile:
+    if isinstance(source, str) and not (is_named(source) or os.path.exists(expand(source))):  # noqa: PTH110
+        raise NarSimError("This takes a list of stories, or a file that exists. For one story, pass [story].")
+    return read_stories(source)

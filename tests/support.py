@@ -4,11 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parent.parent
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 E5 = "intfloat/e5-small-v2"
+NO_FEATURES = ["experiment=fast-1.0", "~features.story", "~features.alignment", "~features.length"]
+SCORES = [*NO_FEATURES, "features.x={kind:column,a:cosine_a,b:cosine_b,prior:1}"]  # for `scored_rows`
 
 needs_official_data = pytest.mark.skipif(
     not os.environ.get("NARSIM_DATA_DIR"), reason="the official data is absent: set NARSIM_DATA_DIR"
@@ -47,3 +50,18 @@ def run_python(*arguments, as_user=False, **environment):
         os.environ | {"PYTHONPATH": str(ROOT)} | {name: str(value) for name, value in environment.items()}
     )
     return subprocess.run([*drop, sys.executable, *arguments], env=variables, capture_output=True, text=True)
+
+
+def scored_rows(count=200, seed=1):
+    """Triples whose `cosine` columns lean towards the label, and whose `noise` columns do not."""
+    random = np.random.default_rng(seed)
+    return [
+        {"anchor": f"Anchor {i}.", "a": f"One {i}.", "b": f"Other {i}.", "label": i % 2 == 0}
+        | {"cosine_a": (0.4 if i % 2 == 0 else -0.4) + random.normal(), "cosine_b": 0}
+        | {"noise_a": random.normal(), "noise_b": 0}
+        for i in range(count)
+    ]
+
+
+def column(name, prior=0):
+    return {"kind": "column", "a": f"{name}_a", "b": f"{name}_b", "prior": prior}

@@ -1,4 +1,4 @@
-checkpoint: null  # a folder, default, duluth, fast or latest; null is default
+checkpoint: null  # a folder, a shipped name, latest, or [one,two] for their mean; null is default
 tiebreak:  # the cross-encoder decides close calls; null keeps the checkpoint's setting
   enabled: null
   epsilon: null

@@ -1,4 +1,4 @@
-seed: 0
+seed: 0  # of the order of batches
 encoder:
   name: sentence-transformers/all-mpnet-base-v2  # a hub name or a folder; [one,two] fuses several
   revision: null
@@ -15,6 +15,10 @@ ranker:
   nonnegative: true
   prune: 0.1  # a weight below this share of the largest becomes zero, and its feature is skipped
   scaling: each  # standardise each feature; shared keeps a weighted sum of raw cosines
+trainer:  # any other key goes to Lightning's Trainer, as in trainer.gradient_clip_val=1
+  fold_seed: 0  # of the split into folds
+  early_stopping: false  # stop once the cross-validated log loss no longer falls
+  patience: 3  # epochs
 tiebreak:
   enabled: false
   epsilon: 0.01

@@ -1,15 +1,16 @@
 """`narsim benchmark`"""
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from narsim.cli import train
-from narsim.cli.config import configure
-from narsim.cli.design import Designing
-from narsim.cli.labelled import labelled_set
-from narsim.cli.parts import Encoding, listed
+from narsim.cli.arguments import Arguments
+from narsim.cli.parts import ReadsStories
+from narsim.cli.train import parse_design
+from narsim.data.labelled import LabelledSet
 from narsim.evaluation.designs import benchmark
+from narsim.paths import cache_folder
 from narsim.report.designs import benchmark_text
+from narsim.training.design import Design
 
 
 @dataclass(frozen=True)
@@ -19,16 +20,19 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
-class Settings(Encoding, Designing):
+class Settings(ReadsStories, Design):
     data: DataSettings
-    against: str
+    against: str | None
+    arguments: Arguments
 
 
 def run(settings: Settings) -> None:
-    training = labelled_set(settings, listed(settings.data.train))
-    validation = labelled_set(settings, [settings.data.val])
-    other = configure("train", train.Settings, shlex.split(settings.against))
-    same_folds = replace(other, trainer=settings.trainer, seed=settings.seed)
-    baseline, candidate = same_folds.design(), settings.design()
-    result = benchmark(baseline, candidate, training, validation, settings.encoders(), settings.seed)
-    print(benchmark_text(result))
+    training = LabelledSet.read(settings.data.train, settings.columns)
+    validation = LabelledSet.read(settings.data.val, settings.columns)
+    # The trainer preset and the seed say how to measure, so they are the baseline's too.
+    shared = [(key, value) for key, value in settings.arguments.overrides if key in ("trainer", "seed")]
+    own = Arguments.parse(shlex.split(settings.against or ""))
+    config_dir = own.config_dir or settings.arguments.config_dir
+    baseline = parse_design(Arguments([*shared, *own.overrides], config_dir), "against")
+    encoders = settings.runtime.encoders(cache_folder(settings.cache.dir), settings.compute)
+    print(benchmark_text(benchmark(baseline, Design.within(settings), training, validation, encoders)))

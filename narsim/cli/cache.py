@@ -6,6 +6,7 @@ from narsim.cli.parts import CacheSettings
 from narsim.collection.corpus import clear_indexes
 from narsim.encoders.cache import VectorCache
 from narsim.llm.store import count_answers
+from narsim.paths import cache_folder
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Settings:
 
 
 def run(settings: Settings) -> None:
-    folder = settings.cache.folder
+    folder = cache_folder(settings.cache.dir)
     cache = VectorCache(folder)
     if settings.clear:
         cache.clear()

@@ -2,34 +2,31 @@
 
 from dataclasses import dataclass
 
-from narsim.batches import batched
-from narsim.cli.parts import Encoding
-from narsim.data.readers import StoryFile
+from narsim.cli.parts import ReadsStories, resources
+from narsim.data.sources import read_stories
 from narsim.data.submission import vector_file
 from narsim.files.atomic import check_writable
-from narsim.model.catalogue import open_checkpoint
-from narsim.model.embedding import embed
+from narsim.predictor import NarSim
 from narsim.progress import log, progress_bar
 
 
 @dataclass(frozen=True)
-class Settings(Encoding):
+class Settings(ReadsStories):
     input: str
     output: str
-    checkpoint: str | None
+    checkpoint: str | list[str] | None
 
 
 def run(settings: Settings) -> None:
     check_writable([settings.output], [settings.input])
-    checkpoint, encoders = open_checkpoint(settings.checkpoint), settings.encoders()
-    stories = StoryFile(settings.input, columns=settings.columns)
+    model = NarSim.load(settings.checkpoint, **resources(settings))
+    stories = read_stories(settings.input, columns=settings.columns)
     with (
         vector_file(settings.output, len(stories)) as write,
         progress_bar(len(stories), "Embedding", "story") as bar,
     ):
-        for batch in batched(stories, encoders.batch_size):
-            vectors = embed([story.text for story in batch], checkpoint, encoders)
+        for vectors in model.embed_batches(stories):
             write(vectors)
-            bar.update(len(batch))
+            bar.update(len(vectors))
     if settings.output != "-":
         log.info("Wrote %d vectors of %d numbers to %s.", len(stories), vectors.shape[1], settings.output)

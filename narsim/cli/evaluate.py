@@ -3,19 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from narsim.cli.labelled import labelled_set
-from narsim.cli.parts import Deciding, listed, reporting_usage
+from narsim.cli.parts import GivesVerdicts, load_model, reporting_usage
+from narsim.data.labelled import LabelledSet
 from narsim.data.named import find_triples
 from narsim.evaluation.baselines import BASELINES, ENCODER_BASELINES
 from narsim.evaluation.evaluate import evaluate, predictions_for
 from narsim.judge.judge import Estimate
+from narsim.paths import cache_folder
 from narsim.report.evaluation import METRICS, report_evaluation
 from narsim.report.folder import ReportFolder
-from narsim.validation import changed, warn_unused
+from narsim.validation import changed, listed, warn_unused
 
 
 @dataclass(frozen=True)
-class Settings(Deciding):
+class Settings(GivesVerdicts):
     input: str
     output: str
     predictions: str | list[str] | None
@@ -25,16 +26,20 @@ class Settings(Deciding):
 def run(settings: Settings) -> None:
     files, baselines = listed(settings.predictions), listed(settings.baselines, "baseline", BASELINES)
     folder = ReportFolder(settings.output, METRICS, [find_triples(settings.input), *files])
-    scored = labelled_set(settings, [settings.input])
+    scored = LabelledSet.read(settings.input, settings.columns)
     predictions = predictions_for(scored, files)
-    model = settings.model() if settings.checkpoint or not files else None
+    model = load_model(settings) if settings.checkpoint or not files else None
     if not model:
         _warn_without_checkpoint(settings, baselines)
     if settings.dry_run:
         print(model.estimate(scored.triples) if model else Estimate())
         return
 
-    encoders = model.encoders if model else settings.encoders()
+    encoders = (
+        model.encoders
+        if model
+        else settings.runtime.encoders(cache_folder(settings.cache.dir), settings.compute)
+    )
     with reporting_usage(model.judge if model else None):
         evaluation = evaluate(scored, encoders, model, _model_name(settings), predictions, baselines)
     print(report_evaluation(evaluation, folder))
@@ -50,5 +55,7 @@ def _warn_without_checkpoint(settings: Settings, baselines: list[str]) -> None:
 
 
 def _model_name(settings: Settings) -> str:
-    ranker = [] if settings.checkpoint == "none" else [Path(settings.checkpoint or "default").absolute().name]
+    ranker = [
+        Path(name).absolute().name for name in listed(settings.checkpoint or "default") if name != "none"
+    ]
     return " + ".join(ranker + [settings.judge.model] * settings.cascade.enabled)

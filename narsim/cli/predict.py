@@ -1,11 +1,13 @@
 """`narsim predict`"""
 
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from narsim.cli.parts import Deciding, reporting_usage
+from narsim.cli.parts import GivesVerdicts, load_model, reporting_usage
 from narsim.data.named import find_triples
+from narsim.data.sources import read_triples
 from narsim.data.submission import submission
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file, check_writable
@@ -13,9 +15,11 @@ from narsim.files.outputs import write_jsonl
 from narsim.llm.batch.pending import collecting
 from narsim.progress import log, progress_bar
 
+_STAGES = {"ranker": "ranker", "cascade": "judge", "tiebreak": "tie-break"}
+
 
 @dataclass(frozen=True)
-class Settings(Deciding):
+class Settings(GivesVerdicts):
     input: str
     output: str
     details: str | None
@@ -28,12 +32,12 @@ def run(settings: Settings) -> None:
     if outputs.count("-") > 1:
         raise NarSimError("Only one output can go to standard output. Set output=FILE.")
     check_writable(outputs, [find_triples(settings.input), settings.track_b])
-    triples, model = settings.triples(settings.input), settings.model()
+    triples, model = read_triples(settings.input, columns=settings.columns), load_model(settings)
     if settings.dry_run:
         print(model.estimate(triples))
         return
 
-    for_a, kept = 0, []
+    for_a, stages, kept = 0, Counter[str](), []
     with reporting_usage(model.judge), ExitStack() as stack:
         track_b = Path(settings.track_b) if settings.track_b else None
         write = stack.enter_context(submission(settings.output, track_b))
@@ -47,10 +51,12 @@ def run(settings: Settings) -> None:
                 if settings.report:
                     kept.append((triple, verdict))
                 for_a += verdict.text_a_is_closer
+                stages[verdict.decided_by] += 1
                 bar.update()
         if settings.report:
             from narsim.report.page import write_browser
 
             write_browser(settings.report, model, kept)
-    if settings.output != "-":
-        log.info("Wrote %d verdicts to %s; A is closer in %d.", len(triples), settings.output, for_a)
+    where = "standard output" if settings.output == "-" else settings.output
+    log.info("Wrote %d verdicts to %s; A is closer in %d.", len(triples), where, for_a)
+    log.info("Decided by %s.", ", ".join(f"the {name}: {stages[stage]}" for stage, name in _STAGES.items()))

@@ -1,24 +1,21 @@
 """`narsim reproduce`"""
 
-import re
 from dataclasses import dataclass
 
-from narsim.cli import train
-from narsim.cli.config import configure
-from narsim.cli.labelled import labelled_set
-from narsim.cli.parts import Judging, listed, reporting_usage
+from narsim.cli.arguments import Arguments
+from narsim.cli.parts import AsksJudge, reporting_usage
+from narsim.cli.train import parse_design, shapes_design
+from narsim.data.labelled import LabelledSet
 from narsim.data.named import find_triples
 from narsim.errors import NarSimError
 from narsim.evaluation.experiments.judges import find_judges
 from narsim.evaluation.experiments.reproduce import EXPERIMENTS, reproduce
-from narsim.evaluation.names import printable, short_name
+from narsim.files.names import printable, short_name
+from narsim.paths import cache_folder
 from narsim.report.folder import ReportFolder
 from narsim.report.reproduction import RESULTS, report_reproduction
-from narsim.validation import changed, warn_unused
-
-_SHAPES_A_RANKER = re.compile(
-    r"[+~-]*(experiment|features|encoder|cross_encoder|ranker|trainer|seed|plugins)\b"
-)
+from narsim.training.design import Design
+from narsim.validation import changed, listed, warn_unused
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class EncoderSettings:
 
 
 @dataclass(frozen=True)
-class Settings(Judging):
+class Settings(AsksJudge):
     input: str
     output: str
     experiments: str | list[str]
@@ -40,6 +37,7 @@ class Settings(Judging):
     encoder: EncoderSettings
     design: str | list[str]
     naive_model: str | None
+    arguments: Arguments
 
 
 def run(settings: Settings) -> None:
@@ -50,13 +48,14 @@ def run(settings: Settings) -> None:
         raise NarSimError(f"{'data.train' if chosen else 'experiments'}= lists nothing.")
     _warn_of_unused(settings, chosen)
     folder = ReportFolder(settings.output, RESULTS, [find_triples(one) for one in (settings.input, *sources)])
-    scored, training = labelled_set(settings, [settings.input]), labelled_set(settings, sources)
+    scored, cache_dir = LabelledSet.read(settings.input, settings.columns), cache_folder(settings.cache.dir)
+    training = LabelledSet.read(sources, settings.columns) if sources else LabelledSet("", [])
     judges = find_judges(
         chosen,
         scored.triples,
         settings.judge,
         settings.cascade,
-        settings.cache.folder,
+        cache_dir,
         settings.naive_model,
         settings.compute,
     )
@@ -64,30 +63,34 @@ def run(settings: Settings) -> None:
         print(judges.estimate(scored.triples))
         return
 
-    built = {name: one.design() for name, one in designs.items()}
+    encoders = settings.runtime.encoders(cache_dir, settings.compute)
     with reporting_usage(next(iter(judges.by_part.values()), None)):
-        results = reproduce(scored, training, built, judges, settings.encoders(), _changes(settings, chosen))
+        results = reproduce(scored, training, designs, judges, encoders, _changes(settings, chosen))
     print(report_reproduction(results, folder))
 
 
-def _designs(settings: Settings, chosen: list[str]) -> dict[str, train.Settings]:
-    encoder = [f"encoder.name={settings.encoder.name}"] if settings.encoder.name else []
-    arguments = {"duluth": ["experiment=duluth", *encoder], "ours": [*encoder, *listed(settings.design)]}
-    return {name: configure("train", train.Settings, arguments[name]) for name in arguments if name in chosen}
+def _designs(settings: Settings, chosen: list[str]) -> dict[str, Design]:
+    encoder = [("encoder.name", settings.encoder.name)] if settings.encoder.name else []
+    overrides = {
+        "duluth": [("experiment", "duluth")],
+        "ours": Arguments.parse(listed(settings.design)).overrides,
+    }
+    return {
+        name: parse_design(Arguments([*encoder, *own], settings.arguments.config_dir), "design")
+        for name, own in overrides.items()
+        if name in chosen
+    }
 
 
 def _changes(settings: Settings, chosen: list[str]) -> list[str]:
     name = settings.encoder.name if {"duluth", "ours"} & set(chosen) else None
-    design = filter(_SHAPES_A_RANKER.match, listed(settings.design) if "ours" in chosen else [])
+    design = filter(shapes_design, listed(settings.design) if "ours" in chosen else [])
     encoder = [f"encoder.name={short_name(name)}"] if name else []
     return [*encoder, *(f"{printable(one)} (ours)" for one in design)]
 
 
 def _warn_of_unused(settings: Settings, chosen: list[str]) -> None:
-    if "ours" in chosen:
-        others = [one.partition("=")[0] for one in listed(settings.design) if not _SHAPES_A_RANKER.match(one)]
-        warn_unused(others, "in design=, which changes only the features and the ranker")
-    elif listed(settings.design):
+    if "ours" not in chosen and listed(settings.design):
         warn_unused(["design"], "without the experiment ours")
     if chosen == ["cicl26"]:
         fitting = ["data.train"] if listed(settings.data.train) not in ([], ["dev"]) else []

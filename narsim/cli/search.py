@@ -5,8 +5,7 @@ import shutil
 import textwrap
 from dataclasses import asdict, dataclass
 
-from narsim.cli.parts import Encoding
-from narsim.collection.corpus import open_index
+from narsim.cli.parts import ReadsStories, resources
 from narsim.collection.search import Hit, Query, search
 from narsim.data.cleaning import STORY_CHARACTERS
 from narsim.encoders.encoders import Encoders
@@ -14,28 +13,29 @@ from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file, check_writable
 from narsim.files.outputs import write_jsonl
 from narsim.files.source import BAD_BYTES, UNDECODED, Source, reading
-from narsim.model.catalogue import open_checkpoint
+from narsim.paths import cache_folder
+from narsim.predictor import NarSim
 from narsim.progress import log
 
 
 @dataclass(frozen=True)
-class Settings(Encoding):
+class Settings(ReadsStories):
     corpus: str
     query: str | None
     query_file: str | None
     k: int
     shortlist: int
     output: str | None
-    checkpoint: str | None
+    checkpoint: str | list[str] | None
 
 
 def run(settings: Settings) -> None:
     check_writable([settings.output], [settings.corpus, settings.query_file])
     query = Query.checked(_query_text(settings), settings.k, settings.shortlist)
-    checkpoint = open_checkpoint(settings.checkpoint)
-    index = open_index(settings.corpus, checkpoint, settings.encoders(), settings.columns)
-    local = Encoders(settings.cache.folder, settings.compute)  # one query is not worth a cluster
-    hits = search(index, query, checkpoint, local)
+    model = NarSim.load(settings.checkpoint, **resources(settings))
+    index = model.index(settings.corpus, settings.columns)
+    local = Encoders(cache_folder(settings.cache.dir), settings.compute)  # one query is not worth a cluster
+    hits = search(index, query, model.checkpoint, local)
     if not settings.output:
         print("\n\n".join(map(_readable, hits)))
         return

@@ -4,12 +4,12 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from narsim.cli.parts import Judging
+from narsim.cli.parts import AsksJudge
 from narsim.metrics import accuracy_in_words
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.ranker import Ranker
+from narsim.validation import listed
 
 
 def summary(checkpoint: Checkpoint) -> str:
@@ -34,18 +34,21 @@ def summary(checkpoint: Checkpoint) -> str:
     return "\n".join(lines)
 
 
-def ranking(results: Sequence[tuple[dict[str, Any], str, Path]]) -> str:
-    """A sweep's cross-validated metrics, overrides and folders, in the order given."""
+def ranking(results: Sequence[tuple[str, Checkpoint]]) -> str:
+    """A sweep's runs, in the order given."""
     lines = ["Ranked by cross-validated AUC:"]
-    for place, (metrics, label, folder) in enumerate(results, 1):
+    for place, (name, checkpoint) in enumerate(results, 1):
+        metrics = checkpoint.metrics.get("cv")
         accuracy = accuracy_in_words(metrics) if metrics else "too few triples"
-        lines.append(f"{place:3}  {accuracy}  {label}  {folder}")
+        lines.append(f"{place:3}  {accuracy}  {name}  {checkpoint.folder}")
     return "\n".join(lines)
 
 
-def predict_command(settings: Judging, folder: Path) -> str:
+def predict_command(settings: AsksJudge, checkpoint: Checkpoint) -> str:
     command = ["python", "predict.py"] if Path(sys.argv[0]).name == "train.py" else ["narsim", "predict"]
-    command += [f"checkpoint={folder.absolute()}", "input=test", "output=submission.zip"]
+    command += [f"checkpoint={checkpoint.folder}", "input=test", "output=submission.zip"]
+    if plugins := listed(settings.plugins):
+        command.append(f"plugins=[{','.join(plugins)}]")
     if settings.cache.dir:
         command.append(f"cache.dir={settings.cache.dir}")
     if settings.cascade.enabled:
@@ -54,7 +57,7 @@ def predict_command(settings: Judging, folder: Path) -> str:
         command.append(f"judge.base_url={judge.endpoint}" if is_server else f"judge.backend={judge.backend}")
         command += [f"judge.batch_dir={judge.batch_dir}"] if judge.batch_dir else []
         command += [f"judge.model={judge.model}", f"judge.mode={judge.mode}", "cascade.enabled=true"]
-    return f"Saved to {folder}. Predict with:\n  {shlex.join(command)}"
+    return f"Saved to {checkpoint.folder}. Predict with:\n  {shlex.join(command)}"
 
 
 def _weights(ranker: Ranker) -> str:

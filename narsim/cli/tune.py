@@ -4,7 +4,7 @@ import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from narsim.cli.parts import Encoding, listed, refuse_shipped
+from narsim.cli.parts import ReadsStories
 from narsim.data.bundled import GROUPS
 from narsim.data.groups import read_groups
 from narsim.data.named import find_triples
@@ -12,10 +12,12 @@ from narsim.encoders.adapter import save_adapter
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.files.atomic import check_writable
-from narsim.paths import expand
+from narsim.model.catalogue import refuse_shipped
+from narsim.paths import cache_folder, expand
 from narsim.training.design import Seed
-from narsim.training.loggers import LoggerSettings, run_logger
+from narsim.training.loggers import LoggerSettings, checked_logger, run_logger
 from narsim.training.tuning.settings import TuningSettings
+from narsim.validation import listed
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
-class Settings(Encoding):
+class Settings(ReadsStories):
     output: str
     seed: Seed
     data: DataSettings
@@ -55,8 +57,11 @@ def run(settings: Settings) -> None:
 
     from narsim.training.tuning.tune import tune
 
-    with run_logger(settings.logger, output.parent, "tune", asdict(settings.tuning)) as logger:
-        factors = tune(groups, spec, settings.tuning, settings.encoders(), settings.seed, logger)
+    encoders = settings.runtime.encoders(cache_folder(settings.cache.dir), settings.compute)
+    with run_logger(
+        checked_logger(settings.logger), output.parent, "tune", asdict(settings.tuning)
+    ) as logger:
+        factors = tune(groups, spec, settings.tuning, encoders, settings.seed, logger)
     save_adapter(output, factors, spec)
     overrides = [f"encoder.name={spec.name}", f"encoder.adapter={output}"]
     print(f"Tuned on {sum(len(arc.stories) for arc in arcs)} stories and saved to {output}. Train with:")

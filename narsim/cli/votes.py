@@ -8,6 +8,7 @@ from narsim.files.atomic import check_writable
 from narsim.judge.replies import FORMS
 from narsim.llm.export import export_answers, import_answers
 from narsim.llm.store import count_answers
+from narsim.paths import cache_folder
 from narsim.progress import log
 
 
@@ -19,7 +20,7 @@ class Settings:
 
 
 def run(settings: Settings) -> None:
-    folder = settings.cache.folder
+    folder = cache_folder(settings.cache.dir)
     check_writable([settings.export], [settings.import_, *folder.glob("*.sqlite")])
     if settings.import_:
         log.info("Imported %d new votes.", import_answers(folder, Path(settings.import_), FORMS))

@@ -14,6 +14,7 @@ from narsim.errors import NarSimError
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.embedding import embed
 from narsim.model.explanation import Explanation, explain
+from narsim.model.ranker import by_name
 
 SHORTLIST = 50
 _LEADING = 3
@@ -88,10 +89,10 @@ def _contributions(
     columns = {
         name: checkpoint.ranker[name].slope
         * feature.similarities(pairs, feature.extract(pairs, encoders), checkpoint.states[name])
-        for name, feature in checkpoint.features.items()
-        if feature.narrative and checkpoint.ranker[name].weight
+        for name, feature in checkpoint.weighted.items()
+        if feature.narrative
     }
-    return [{name: float(column[i]) for name, column in columns.items()} for i in range(len(pairs))]
+    return [by_name({name: float(column[i]) for name, column in columns.items()}) for i in range(len(pairs))]
 
 
 def _reason(shares: Shares, why: Explanation) -> Reason:

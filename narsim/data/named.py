@@ -19,3 +19,8 @@ def find_stories(name: str) -> Path | list[str] | None:
     if name in BUNDLED or name == "validation":
         return list(dict.fromkeys(story for one in TripleFile(find_triples(name)) for story in one.stories))
     return locate(name, track="b")
+
+
+def is_named(source: object) -> bool:
+    """Whether this is a bundled set or an official split, whose columns are known."""
+    return isinstance(source, str) and source in (*BUNDLED, *SPLITS) and not Path(source).is_file()

@@ -1,17 +1,18 @@
 """Triples and stories from wherever users keep them: a path, `-`, a set's name or a Python object."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from narsim.data.cautions import Cautions
 from narsim.data.checked import is_path
-from narsim.data.named import find_stories, find_triples
+from narsim.data.named import find_stories, find_triples, is_named
 from narsim.data.readers import StoryFile, TripleFile, parse_triple
-from narsim.data.roles import LABEL, ColumnNames, TripleColumns
+from narsim.data.roles import LABEL, ColumnNames, TripleColumns, known
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
 from narsim.files.object_rows import object_rows
 from narsim.paths import expand
+from narsim.validation import warn_unused
 
 
 def read_triples(
@@ -20,8 +21,10 @@ def read_triples(
     """Checked triples, to go through as often as needed. `columns` is not for official or bundled data."""
     if isinstance(source, TripleFile) and (not labelled or LABEL in source.columns.required):
         return source
+    roles = ["anchor", "a", "b", "id"] + ["label"] * labelled
+    columns = _in_effect(columns, roles, source, "triples" if labelled else "triples to predict")
     if isinstance(source, str) and (path := find_triples(source)) != expand(source):
-        source, columns = path, None
+        source = path
     return TripleFile(source, labelled=labelled, columns=columns, skip_bad=skip_bad)
 
 
@@ -29,8 +32,9 @@ def read_stories(source: Any, *, columns: ColumnNames = None) -> StoryFile:
     """Checked stories, also from a folder. A split's name stands for its Track B file."""
     if isinstance(source, StoryFile):
         return source
+    columns = _in_effect(columns, ["text", "id"], source, "stories")
     if isinstance(source, str) and (found := find_stories(source)) is not None:
-        source, columns = found, None
+        source = found
     return StoryFile(source, columns=columns)
 
 
@@ -50,3 +54,14 @@ def stream_triples(source: Any, *, columns: ColumnNames = None) -> Iterator[Trip
             yield triple
     finally:
         cautions.report()
+
+
+def _in_effect(columns: ColumnNames, roles: Sequence[str], source: Any, what: str) -> ColumnNames:
+    """The user's column names that apply. Official and bundled data have their own."""
+    given = {role: name for role, name in (known(columns) or {}).items() if name is not None}
+    used = {} if is_named(source) else {role: given[role] for role in given if role in roles}
+    warn_unused(
+        [f"columns.{role}" for role in given if role not in used],
+        f"on {source if is_named(source) else what}",
+    )
+    return used

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from narsim.data.triple import Triple
-from narsim.evaluation.names import printable
+from narsim.files.names import printable
 from narsim.files.rows import is_blank
 
 Breakdowns = dict[str, dict[str, list[int]]]  # breakdown, then subset, to the positions of its triples

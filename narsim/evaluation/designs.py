@@ -1,15 +1,19 @@
 """Is a candidate design better than another? The paired bootstrap on the same triples."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from narsim.data.labelled import LabelledSet
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
-from narsim.evaluation.labelled import LabelledSet
 from narsim.evaluation.scorer import DesignScorer
 from narsim.metrics import Difference, accuracy, auc, log_loss, paired_bootstrap
+from narsim.presets import flatten
+from narsim.progress import log
 from narsim.training.design import Design
+from narsim.validation import warn_unused
 
 _MEASURES = {"accuracy": accuracy, "auc": auc, "log_loss": log_loss}
 
@@ -28,6 +32,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Benchmark:
+    changes: dict[str, tuple[Any, Any]]  # each setting that differs, with its two values
     cross_validated: Comparison
     validated: Comparison
 
@@ -42,18 +47,33 @@ def benchmark(
     training: LabelledSet,
     validation: LabelledSet,
     encoders: Encoders,
-    seed: int = 0,
 ) -> Benchmark:
-    """For a fair comparison, the two designs must have the same folds. `seed` is the bootstrap's."""
+    """Both are cross-validated on the candidate's folds."""
+    if baseline.folds != candidate.folds:
+        log.info("Both designs are cross-validated on the candidate's folds.")
+    baseline, seed = baseline.with_folds(candidate.folds), candidate.seed
+    changes = differences_between(baseline, candidate)
+    if not changes:
+        log.warning("The two designs are the same. Change one, or name a baseline with against=.")
+    warn_unused([key for key in changes if key.startswith("tiebreak.")], "on the scores that are compared")
     scorer, designs = DesignScorer(training, validation, encoders), (baseline, candidate)
     held_out = [scorer.fit(design).held_out for design in designs]
     if not len(held_out[0]):
         raise NarSimError("data.train has too few triples to cross-validate.")
     validated = [np.array([[verdict.score for verdict in scorer.verdicts(design)]]) for design in designs]
     return Benchmark(
+        changes,
         compare_scores(held_out[0], held_out[1], training, seed),
         compare_scores(validated[0], validated[1], validation, seed),
     )
+
+
+def differences_between(baseline: Design, candidate: Design) -> dict[str, tuple[Any, Any]]:
+    before, after = flatten(baseline.record()), flatten(candidate.record())
+    pairs = {key: (before.get(key), after.get(key)) for key in before | after}
+    differing = [key for key, (one, other) in pairs.items() if one != other]
+    whole = [key for key in differing if not all(isinstance(value, dict) for value in pairs[key])]
+    return {key: pairs[key] for key in whole if not any(key.startswith(f"{parent}.") for parent in whole)}
 
 
 def compare_scores(baseline: np.ndarray, candidate: np.ndarray, scored: LabelledSet, seed: int) -> Comparison:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from narsim.data.labelled import LabelledSet
 from narsim.data.readers import Prediction, read_predictions
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
@@ -11,12 +12,13 @@ from narsim.errors import NarSimError
 from narsim.evaluation.baselines import baseline
 from narsim.evaluation.breakdowns import Breakdowns, find_breakdowns
 from narsim.evaluation.comparison import compare_systems
-from narsim.evaluation.labelled import LabelledSet, data_notes
-from narsim.evaluation.names import printable, short_names
+from narsim.evaluation.notes import data_notes
 from narsim.evaluation.systems import System, variants
+from narsim.files.names import printable, short_names
 from narsim.llm.batch.pending import collecting
 from narsim.model.decision import Verdict
 from narsim.model.explanation import Explanation
+from narsim.model.ranker import by_name
 from narsim.predictor import NarSim
 from narsim.progress import progress_bar
 
@@ -90,7 +92,9 @@ def _weights(model: NarSim | None) -> dict[str, dict[str, float]]:
         "weights": model.checkpoint.ranker if model else {},
         "vote_weights": fusion.ranker if fusion else {},
     }
-    return {key: {name: term.weight for name, term in ranker.items()} for key, ranker in rankers.items()}
+    return {
+        key: by_name({name: term.weight for name, term in ranker.items()}) for key, ranker in rankers.items()
+    }
 
 
 def _named_apart(systems: list[System]) -> list[System]:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from narsim.data.labelled import LabelledSet
 from narsim.encoders.encoders import Encoders
-from narsim.evaluation.labelled import LabelledSet
 from narsim.evaluation.systems import System
 from narsim.metrics import Summary
 from narsim.model.decision import Verdict
@@ -12,26 +12,29 @@ from narsim.predictor import NarSim
 from narsim.training.design import Design
 
 if TYPE_CHECKING:
-    from narsim.training.fitting import Fitted
+    from narsim.training.module import FusionRanker
 
 
 class DesignScorer:
     """No design is fitted twice. The tie-break is on only where an `epsilon` is given."""
 
     def __init__(self, training: LabelledSet, scored: LabelledSet, encoders: Encoders) -> None:
-        from narsim.training.fitting import TrainingSet
+        from narsim.training.datamodule import TripleDataModule
 
         self.scored, self._encoders = scored, encoders
-        self._training = TrainingSet(training.triples, encoders)
-        self._fitted: dict[str, Fitted] = {}
+        self._data = TripleDataModule(training)
+        self._data.encoders = encoders
+        self._fitted: dict[str, FusionRanker] = {}
 
-    def fit(self, design: Design) -> "Fitted":
+    def fit(self, design: Design) -> "FusionRanker":
+        from narsim.training.train import fit_design
+
         if repr(design) not in self._fitted:
-            self._fitted[repr(design)] = self._training.fit(design)
+            self._fitted[repr(design)] = fit_design(self._data.with_design(design))
         return self._fitted[repr(design)]
 
     def verdicts(self, design: Design, epsilon: float | None = None) -> list[Verdict]:
-        checkpoint = self.fit(design).checkpoint.with_tiebreak(epsilon is not None, epsilon)
+        checkpoint = self.fit(design).checkpoint().with_tiebreak(epsilon is not None, epsilon)
         return NarSim(checkpoint, self._encoders).predict(self.scored.triples)
 
     def summary(self, design: Design, epsilon: float | None = None) -> Summary:

@@ -11,6 +11,7 @@ from narsim.features.vector import VectorFeature
 from narsim.metrics import Summary, auc, log_odds, share_of, summarise
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict
+from narsim.model.ranker import name_of
 from narsim.predictor import NarSim
 from narsim.progress import log
 
@@ -62,8 +63,8 @@ class System:
 def variants(model: NarSim, triples: Sequence[Triple], verdicts: Sequence[Verdict]) -> list[System]:
     """What a checkpoint's run also tells, with no further encoding."""
     checkpoint, found = model.checkpoint, []
-    used = {name: f for name, f in checkpoint.features.items() if checkpoint.ranker[name].weight}
-    if habits := [name for name, feature in used.items() if not feature.narrative]:
+    used = checkpoint.weighted
+    if habits := [*dict.fromkeys(name_of(key) for key, feature in used.items() if not feature.narrative)]:
         found.append(_without(habits, checkpoint, triples, verdicts))
     vectors = [name for name, f in used.items() if isinstance(f, VectorFeature) and f.narrative]
     if any(checkpoint.ranker[name].weight > 0 for name in vectors):
@@ -80,7 +81,7 @@ def _without(
     scores = System.of_verdicts("", verdicts).scores
     assert scores is not None
     for i, verdict in enumerate(verdicts):
-        fused = verdict.contributions.keys() != checkpoint.ranker.keys()
+        fused = verdict.contributions.keys() != set(map(name_of, checkpoint.ranker))
         if verdict.decided_by == "ranker" or fused:
             scores[i] = sum(share for name, share in verdict.contributions.items() if name not in names)
     return System.of_scores(f"without {', '.join(names)}", "variant", scores, triples)

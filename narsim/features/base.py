@@ -10,6 +10,7 @@ import numpy as np
 from narsim.data.triple import Triple
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
+from narsim.errors import NarSimError
 
 State = Mapping[str, np.ndarray]  # what a feature learns from the training stories, such as their mean
 Extracted = Mapping[Any, Any]  # what it needs from the models, by story or by pair
@@ -17,16 +18,25 @@ Extracted = Mapping[Any, Any]  # what it needs from the models, by story or by p
 
 @dataclass(frozen=True)
 class Feature(ABC):
-    """A subclass's fields are its settings, and `kind` is the name that configs and checkpoints use."""
+    """Scores how like an anchor a candidate is; higher is closer.
+
+    A subclass is a frozen dataclass whose fields are its settings. Its `kind` is the name that configs and
+    checkpoints use, and defining the class registers that name.
+    """
 
     kind: ClassVar[str]
     narrative: ClassVar[bool] = True  # False keeps it out of embeddings and search
+
+    def pairs(self, triples: Iterable[Triple]) -> list[Pair]:
+        """What it compares: two pairs for each triple, A's and then B's."""
+        return pairs_of(triples)
 
     @abstractmethod
     def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Extracted:
         """The slow part. It fits nothing, so one result serves every fold."""
 
     def fit(self, pairs: Sequence[Pair], extracted: Extracted) -> State:
+        """What it learns from the training pairs, as arrays. The checkpoint keeps them."""
         return {}
 
     def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
@@ -34,7 +44,10 @@ class Feature(ABC):
         return np.array([extracted[pair] for pair in pairs], dtype=np.float64)
 
     def margins(self, triples: Sequence[Triple], extracted: Extracted, state: State) -> np.ndarray:
-        similarities = self.similarities(pairs_of(triples), extracted, state)
+        """A's similarity less B's, for each triple."""
+        similarities = np.asarray(self.similarities(self.pairs(triples), extracted, state))
+        if similarities.shape != (2 * len(triples),) or not np.isfinite(similarities).all():
+            raise NarSimError(f"The feature of kind {self.kind} must give one finite number for each pair.")
         return similarities[0::2] - similarities[1::2]
 
     def evidence(self, story: str) -> list[str]:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Summary = dict[str, Any]  # at least `n`, `accuracy` and `accuracy_interval`
-_Z = 1.959964
 
 
 def log_odds(probabilities: ArrayLike) -> np.ndarray:
@@ -39,10 +38,13 @@ def log_loss(scores: np.ndarray, labels: np.ndarray) -> Any:
 
 
 def wilson(share: float, count: int) -> list[float]:
-    """The 95% Wilson interval. SciPy's takes whole counts only, and ties and repeats give fractions."""
-    pull = _Z**2 / count
-    centre, spread = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return [max(0.0, (centre - spread) / (1 + pull)), min(1.0, (centre + spread) / (1 + pull))]
+    """The 95% Wilson interval. Ties and repeats give a count between two whole ones, and so an interval."""
+    from scipy.stats import binomtest
+
+    right = round(share * count, 9)
+    wholes = sorted({math.floor(right), math.ceil(right)})
+    intervals = [binomtest(whole, count).proportion_ci(method="wilson") for whole in wholes]
+    return [float(np.interp(right, wholes, ends)) for ends in zip(*intervals, strict=True)]
 
 
 def share_of(correct: np.ndarray) -> Summary:

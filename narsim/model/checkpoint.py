@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from narsim.data.triple import Triple
 from narsim.encoders.settings import CROSS_ENCODER, ModelSpec
 from narsim.features.base import Feature, State
 from narsim.model.ranker import Ranker
-from narsim.validation import build
+from narsim.validation import build, warn_unused
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class VoteWeights:
     judge: str
     mode: str
     ranker: Ranker
+    polling: dict[str, Any] = field(default_factory=dict)  # how the judge was asked; format 1 did not say
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,22 @@ class Checkpoint:
     rows: frozenset[int] = frozenset()  # the `row_digest` of each training triple
     training: dict[str, Any] = field(default_factory=dict)
     metrics: dict[str, Any] = field(default_factory=dict)
+    folder: Path | None = None  # where it was loaded from
 
     def with_tiebreak(self, enabled: bool | None, epsilon: float | None) -> Self:
         """None keeps what was set in training."""
         changes = {
             key: value for key, value in {"enabled": enabled, "epsilon": epsilon}.items() if value is not None
         }
-        return replace(self, tiebreak=build(Tiebreak, asdict(self.tiebreak) | changes, "tiebreak"))
+        tiebreak = build(Tiebreak, asdict(self.tiebreak) | changes, "tiebreak")
+        if epsilon is not None and not tiebreak.enabled:
+            warn_unused(["tiebreak.epsilon"], "without tiebreak.enabled=true")
+        return replace(self, tiebreak=tiebreak)
+
+    @property
+    def weighted(self) -> dict[str, Feature]:
+        """The features that count without a judge."""
+        return {name: feature for name, feature in self.features.items() if self.ranker[name].weight}
 
     def has_seen(self, triple: Triple) -> bool:
         return row_digest(triple) in self.rows

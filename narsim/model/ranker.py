@@ -7,6 +7,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+MEMBER_MARK = " #"  # in an ensemble, the second checkpoint's `story` is `story #2`
+
 
 def contributions(margins: Any, scales: Any, weights: Any) -> Any:
     """Each feature's share of the log-odds that A is closer. Training calls this too, with tensors."""
@@ -33,7 +35,22 @@ Ranker = dict[str, Term]
 
 def rank(ranker: Ranker, margins: Mapping[str, float]) -> dict[str, float]:
     """The contributions to one triple. A feature without weight needs no margin."""
-    return {
-        name: float(contributions(margins[name], term.scale, term.weight)) if term.weight else 0.0
-        for name, term in ranker.items()
-    }
+
+    def share(key: str, term: Term) -> float:
+        margin = margins[key if key in margins else name_of(key)]  # an ensemble shares the judge's margins
+        return float(contributions(margin, term.scale, term.weight))
+
+    return by_name({key: share(key, term) if term.weight else 0.0 for key, term in ranker.items()})
+
+
+def name_of(key: str) -> str:
+    """A feature's name, without the number of its checkpoint in an ensemble."""
+    return key.partition(MEMBER_MARK)[0]
+
+
+def by_name(shares: Mapping[str, float]) -> dict[str, float]:
+    """An ensemble's features of one name count as one."""
+    totals: dict[str, float] = {}
+    for key, share in shares.items():
+        totals[name_of(key)] = totals.get(name_of(key), 0.0) + share
+    return totals

@@ -1,8 +1,10 @@
 """Checkpoints on disk: a folder of JSON and safetensors, from which no code is run."""
 
 import json
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,11 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from narsim.encoders.adapter import adapter_file
 from narsim.encoders.settings import ModelSpec
-from narsim.errors import NarSimError
-from narsim.features.registry import make_feature, models_of, with_models
+from narsim.errors import NarSimError, brief
+from narsim.features.base import Feature
+from narsim.features.registry import find_kind, make_feature, models_of, plugin_of, with_models
 from narsim.files.atomic import atomic_file
 from narsim.judge.settings import margin_names
 from narsim.model.checkpoint import Checkpoint, Tiebreak, VoteWeights
@@ -22,7 +26,7 @@ from narsim.progress import log
 from narsim.text.lexicon import lexicon_digest
 from narsim.validation import build
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks only keys that have a default here
 MANIFEST, TENSORS = "checkpoint.json", "tensors.safetensors"
 
 
@@ -32,6 +36,7 @@ class _Entry(Term):
     kind: str
     settings: dict[str, Any]
     state: list[str]
+    plugin: str | None = None  # only ever quoted, to say what is missing
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,29 @@ class _Manifest:
 
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
-    """Write every file in full before any takes its place. Adapters are copied in."""
+    """Write every file in full before any takes its place."""
+    with ExitStack() as stack:
+        for name, content in to_files(checkpoint).items():
+            file = stack.enter_context(atomic_file(folder / name))
+            file.write(content)
+            file.flush()
+
+
+def load_checkpoint(folder: Path) -> Checkpoint:
+    found = _open(str(folder), lambda name: (folder / name).read_bytes(), lambda name: str(folder / name))
+    return replace(found, folder=folder)
+
+
+def to_files(checkpoint: Checkpoint) -> dict[str, bytes]:
+    """The content of its folder. Adapters are copied in."""
     tensors = {
-        f"{name}/{key}": array for name, state in checkpoint.states.items() for key, array in state.items()
+        f"{name}/{key}": np.asarray(array, order="C")
+        for name, state in checkpoint.states.items()
+        for key, array in state.items()
     }
     files = {TENSORS: save(tensors | {"rows": np.array(sorted(checkpoint.rows), dtype=np.int64)})}
 
+    @cache
     def bundle(spec: ModelSpec) -> ModelSpec:
         if not spec.adapter:
             return spec
@@ -68,6 +90,7 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
             kind=feature.kind,
             settings=asdict(with_models(feature, bundle)),
             state=sorted(checkpoint.states[name]),
+            plugin=plugin_of(type(feature)),
         )
         for name, feature in checkpoint.features.items()
     ]
@@ -81,60 +104,79 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
         checkpoint.metrics,
         {name: sha256(content).hexdigest() for name, content in files.items()},
     )
-    text = json.dumps(asdict(manifest), indent=2) + "\n"
-    with ExitStack() as stack:
-        for name, content in {MANIFEST: text.encode(), **files}.items():
-            file = stack.enter_context(atomic_file(folder / name))
-            file.write(content)
-            file.flush()
+    return {MANIFEST: (json.dumps(asdict(manifest), indent=2) + "\n").encode(), **files}
 
 
-def load_checkpoint(folder: Path) -> Checkpoint:
-    try:
-        data = json.loads((folder / MANIFEST).read_bytes())
-        version = data["format"]
-        if version <= FORMAT:
-            return _assemble(build(_Manifest, data), folder)
-    except OSError as error:
-        cause = f"{Path(error.filename or '').name}: {error.strerror}"
-        raise NarSimError(f"The checkpoint {folder} is damaged or incomplete: {cause}.") from error
-    except KeyError as error:
-        raise NarSimError(f"The checkpoint {folder} is damaged: it lacks {error}.") from error
-    except (NarSimError, SafetensorError, ValueError, TypeError, RecursionError) as error:
-        raise NarSimError(f"The checkpoint {folder} is damaged: {error}") from error
-    raise NarSimError(
-        f"The checkpoint {folder} has format {version}, newer than this narsim's {FORMAT}. Upgrade narsim."
+def from_files(files: dict[str, bytes], where: str) -> Checkpoint:
+    """The reverse of `to_files`."""
+    return _open(where, files.__getitem__, lambda name: adapter_file(files[name]))
+
+
+def _open(where: str, read: Callable[[str], bytes], locate: Callable[[str], str]) -> Checkpoint:
+    with _reporting_damage(where):
+        data = json.loads(read(MANIFEST))
+        is_newer = data["format"] > FORMAT
+    if is_newer:
+        raise NarSimError(
+            f"The checkpoint {where} has format {data['format']}, newer than this narsim's {FORMAT}. "
+            "Upgrade narsim."
+        )
+    with _reporting_damage(where):
+        manifest = build(_Manifest, data)
+    for entry in manifest.features:
+        if not find_kind(entry.kind):
+            raise NarSimError(f"The checkpoint {where} {_needs(entry)}")
+    if manifest.lexicon_digest != lexicon_digest():
+        log.warning("%s was trained with other word lists. Its scores may have shifted a little.", where)
+    with _reporting_damage(where):
+        return _assemble(manifest, read, locate)
+
+
+def _needs(entry: _Entry) -> str:
+    feature = f"its feature {brief(entry.name)} of kind {brief(entry.kind)}"
+    if entry.plugin == "__main__":
+        return f"needs the class that its training script defined for {feature}. Define or import it first."
+    module = entry.plugin or "MODULE"
+    return (
+        f"needs {f'the plug-in {module}' if entry.plugin else 'a plug-in'} for {feature}. "
+        f"If you trust it, add plugins=[{module}], or import it in Python."
     )
 
 
-def _assemble(manifest: _Manifest, folder: Path) -> Checkpoint:
+@contextmanager
+def _reporting_damage(where: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"{Path(error.filename or '').name}: {error.strerror}"
+        raise NarSimError(f"The checkpoint {where} is damaged or incomplete: {cause}.") from error
+    except KeyError as error:
+        raise NarSimError(f"The checkpoint {where} is damaged: it lacks {error}.") from error
+    except (NarSimError, SafetensorError, ValueError, TypeError, RecursionError) as error:
+        raise NarSimError(f"The checkpoint {where} is damaged: {error}") from error
+
+
+def _assemble(manifest: _Manifest, read: Callable[[str], bytes], locate: Callable[[str], str]) -> Checkpoint:
     for name, digest in manifest.files.items():
-        if Path(name).name != name or sha256((folder / name).read_bytes()).hexdigest() != digest:
+        if Path(name).name != name or sha256(read(name)).hexdigest() != digest:
             raise NarSimError(f"{name} is not the file that was saved.")
-    tensors = load((folder / TENSORS).read_bytes())
-    features = {}
-    for entry in manifest.features:
-        feature = make_feature(entry.kind, entry.settings, entry.name)
-        if any(spec.adapter not in (None, *manifest.files) for spec in models_of(feature).values()):
+
+    def feature(entry: _Entry) -> Feature:
+        made = make_feature(entry.kind, entry.settings, entry.name)
+        if any(spec.adapter not in (None, *manifest.files) for spec in models_of(made).values()):
             raise NarSimError(f"{entry.name} names an adapter that is not among its files.")
-        features[entry.name] = with_models(
-            feature, lambda spec: replace(spec, adapter=spec.adapter and str(folder / spec.adapter))
-        )
-    if not features:
+        return with_models(made, lambda spec: replace(spec, adapter=spec.adapter and locate(spec.adapter)))
+
+    tensors, entries, votes = load(read(TENSORS)), manifest.features, manifest.fusion
+    if not entries:
         raise NarSimError("it lists no features.")
-    fusion = manifest.fusion
-    if fusion and fusion.ranker.keys() != {*features, *margin_names(fusion.mode)}:
+    if votes and votes.ranker.keys() != {*(entry.name for entry in entries), *margin_names(votes.mode)}:
         raise NarSimError("its vote weights do not match its features.")
-    if manifest.lexicon_digest != lexicon_digest():
-        log.warning("%s was trained with other word lists. Its scores may have shifted a little.", folder)
     return Checkpoint(
-        features,
-        {
-            entry.name: {key: tensors[f"{entry.name}/{key}"] for key in entry.state}
-            for entry in manifest.features
-        },
-        {entry.name: Term(entry.scale, entry.weight) for entry in manifest.features},
-        manifest.fusion,
+        {entry.name: feature(entry) for entry in entries},
+        {entry.name: {key: tensors[f"{entry.name}/{key}"] for key in entry.state} for entry in entries},
+        {entry.name: Term(entry.scale, entry.weight) for entry in entries},
+        votes,
         manifest.tiebreak,
         frozenset(tensors["rows"].tolist()),
         manifest.training,

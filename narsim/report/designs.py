@@ -14,7 +14,11 @@ _COLUMNS = [
 def benchmark_text(result: Benchmark) -> str:
     advice = "Keep it: it helps on both." if result.helps else "Leave it: it does not help on both."
     tables = _table("Cross-validated on", result.cross_validated), _table("On", result.validated)
-    return "\n".join([*tables, advice])
+    changes = [
+        f"{key}: {before} in the baseline, {after} in the candidate"
+        for key, (before, after) in result.changes.items()
+    ]
+    return "\n".join([*changes, *tables, advice])
 
 
 def _table(lead_in: str, comparison: Comparison) -> str:

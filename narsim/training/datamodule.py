@@ -1,108 +1,172 @@
-"""Precomputed margins for the final ranker and for each cross-validation fold at once."""
+"""Labelled triples as a LightningDataModule."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
 from lightning import LightningDataModule
+from torch.utils.data import DataLoader, Sampler, TensorDataset
 
-from narsim.data.triple import Triple
-from narsim.features.base import Extracted, Feature, State, pairs_of
-from narsim.model.checkpoint import row_digest
-from narsim.training.design import TrainerSettings
-
-
-@dataclass(frozen=True)
-class Table:
-    """Member 0 is fitted on every triple. Each other member is a fold's, with means from its own rows."""
-
-    names: list[str]
-    margins: np.ndarray  # triple, member, feature
-    fitted: np.ndarray  # triple, member: whether that member may see the triple
-    labels: np.ndarray
-    states: dict[str, State]  # member 0's
-    repeats: int
-
-    def scales(self, shared: bool) -> np.ndarray:
-        """Each member's root mean square. Margins are symmetric about zero, so no mean is taken off."""
-        squares = (self.margins**2 * self.fitted[..., None]).sum(axis=0) / self.fitted.sum(axis=0)[:, None]
-        if shared:
-            squares = np.broadcast_to(squares.mean(axis=1, keepdims=True), squares.shape)
-        return np.where(squares > 1e-18, np.sqrt(squares), 1.0)
-
-    def held_out(self, scores: np.ndarray) -> np.ndarray:
-        """From every member's scores, each triple's score by the fold that did not see it: a row a repeat."""
-        return scores[~self.fitted].reshape(len(scores), self.repeats).T
-
-    def with_columns(self, columns: Mapping[str, Sequence[float]]) -> "Table":
-        """Add margins that have nothing to fit, such as a judge's."""
-        extra = np.array(list(columns.values()), dtype=np.float64).T[:, None]
-        margins = np.concatenate([self.margins, extra.repeat(self.fitted.shape[1], axis=1)], axis=2)
-        return Table([*self.names, *columns], margins, self.fitted, self.labels, self.states, self.repeats)
+from narsim.data.labelled import LabelledSet
+from narsim.encoders.runtime import Runtime
+from narsim.encoders.settings import Compute
+from narsim.errors import NarSimError
+from narsim.judge.judge import Estimate
+from narsim.judge.settings import CascadeSettings, JudgeSettings
+from narsim.model.checkpoint import Checkpoint, row_digest
+from narsim.paths import cache_folder
+from narsim.training.design import Design, Entry, read_entry
+from narsim.training.experiment import Experiment, warn_of_unused
+from narsim.training.folds import FittedFeatures, FoldMargins, assign_folds
+from narsim.training.provenance import data_record, default_data, digest
+from narsim.training.votes import judge_record, training_judge, unfitted_vote_weights, vote_columns
 
 
-def tabulate(
-    triples: Sequence[Triple],
-    features: Mapping[str, Feature],
-    materials: Mapping[str, Extracted],
-    trainer: TrainerSettings,
-    seed: int,
-) -> Table:
-    fitted, repeats = split(triples, trainer, seed)
-    states, margins = [], []
-    for member in fitted.T:
-        pairs = pairs_of(triple for triple, seen in zip(triples, member, strict=True) if seen)
-        states.append({name: feature.fit(pairs, materials[name]) for name, feature in features.items()})
-        margins.append(
-            [f.margins(triples, materials[name], states[-1][name]) for name, f in features.items()]
-        )
-    labels = np.array([triple.label for triple in triples], dtype=bool)
-    return Table(list(features), np.transpose(margins, (2, 0, 1)), fitted, labels, states[0], repeats)
+class TripleDataModule(LightningDataModule):
+    """Reads and checks the triples at once, and computes their features, through the cache, in `setup`.
 
+    `train` and `val` are files, splits' names, lists of those, or triples in a list or a DataFrame.
+    `settings` change the experiment as the command line does: `features={"length": None}`, `seed=1`.
 
-def split(triples: Sequence[Triple], trainer: TrainerSettings, seed: int) -> tuple[np.ndarray, int]:
-    """Who sees which triple. Copies of a triple, swapped or not, share a fold."""
-    distinct, copy_of = np.unique([row_digest(triple) for triple in triples], return_inverse=True)
-    folds = min(trainer.folds, len(distinct))
-    repeats = trainer.repeats if folds > 1 else 0
-    random = np.random.default_rng(seed)
-    members = [np.ones(len(triples), dtype=bool)]
-    for _ in range(repeats):
-        assigned = (random.permutation(len(distinct)) % folds)[copy_of]
-        members += [assigned != fold for fold in range(folds)]
-    return np.stack(members, axis=1), repeats
-
-
-class Shuffled:
-    """Batches whose order depends on the seed and the epoch alone, so a resumed run matches a whole one."""
+    A batch is `(margins, seen, labels)`: the margins by triple, fold and column, whether each fold may see
+    each triple, and whether A is closer. Validation has one batch of all training triples, which the folds
+    that held them out score, and then one of `val`.
+    """
 
     def __init__(
-        self, data: LightningDataModule, tensors: Sequence[torch.Tensor], size: int, seed: int
+        self,
+        train: Any = None,
+        val: Any = None,
+        experiment: str | Design = "default",
+        *,
+        columns: Mapping[str, str | None] | None = None,
+        skip_bad: bool = False,
+        judge: JudgeSettings | None = None,
+        cascade: CascadeSettings | None = None,
+        cache_dir: str | Path | None = None,
+        compute: Compute | None = None,
+        runtime: Runtime | None = None,
+        config_dir: str | Path | None = None,
+        **settings: Any,
     ) -> None:
-        self.data, self.tensors, self.size, self.seed = data, tensors, size, seed
+        super().__init__()
+        is_design = isinstance(experiment, Design)
+        if is_design and (settings or config_dir):
+            raise NarSimError("Settings change an experiment that is given by name, not a finished design.")
+        preset = Experiment(experiment) if is_design else Experiment.named(experiment, config_dir, **settings)  # type: ignore[arg-type]
+        self.design = preset.design
+        warn_of_unused(self.design)
+        if train is None:
+            train = preset.chosen.get("data.train") or default_data()
+        val = preset.chosen.get("data.val") if val is None else val
+        self.train = LabelledSet.read(train, columns, skip_bad)
+        self.val = None if val is None else LabelledSet.read(val, columns, skip_bad)
+        self.encoders = (runtime or Runtime()).encoders(cache_folder(cache_dir), compute)
+        self.judge = training_judge(preset, judge, cascade, self.encoders)
+        self.fitted_features = FittedFeatures()
+        self._ready_for: Design | None = None
+
+    def with_design(self, design: Design) -> Self:
+        """The same triples under another design. Features that both have are computed once."""
+        other = copy(self)
+        other.design = design
+        return other
+
+    @property
+    def features(self) -> dict[str, Entry]:
+        """The experiment's features as plain data, for `FusionRanker`."""
+        return self.design.entries()
+
+    def estimate(self) -> Estimate:
+        """The calls to the judge that `setup` would make."""
+        return self.judge.estimate(self.train.triples) if self.judge else Estimate()
+
+    def setup(self, stage: str | None = None) -> None:
+        if self._ready_for == self.design:
+            return
+        train, val = self.train.triples, self.val.triples if self.val else []
+        features = {name: read_entry(name, entry)[0] for name, entry in self.features.items()}
+        inputs = {name: digest(feature.pairs(train)) for name, feature in features.items()}
+        votes, seen = vote_columns(self.judge, train), assign_folds(train, self.design.folds)
+        fitted = {
+            name: self.fitted_features.get(feature, train, seen, val, self.encoders)
+            for name, feature in features.items()
+        }
+        self.encoders.report_shortened()
+
+        self.margins = FoldMargins(
+            {name: one.margins for name, one in fitted.items()} | votes, seen, self.train.labels
+        )
+        val_columns = {name: one.val_margins[:, None] for name, one in fitted.items()}
+        self.val_margins = FoldMargins(
+            val_columns, np.zeros((len(val), 1), dtype=bool), self.val.labels if self.val else np.zeros(0)
+        )
+        self._untrained = Checkpoint(
+            features,
+            {name: one.state for name, one in fitted.items()},
+            fusion=unfitted_vote_weights(self.judge),
+            tiebreak=self.design.pinned_tiebreak(),
+            rows=frozenset(map(row_digest, train)),
+            training=self.record() | {"inputs": inputs},
+        )
+        self._ready_for = self.design
+
+    def untrained_with(self, features: Mapping[str, Entry], ranker: Mapping[str, Any]) -> Checkpoint:
+        """A checkpoint that lacks only weights, for a ranker with these features and settings."""
+        chosen, whole = (
+            {name: read_entry(name, entry)[0] for name, entry in features.items()},
+            self._untrained,
+        )
+        for name in (name for name in chosen if chosen[name] != whole.features.get(name)):
+            raise NarSimError(
+                f"The data was not set up with this feature {name}. Give TripleDataModule it too."
+            )
+        settings = whole.training["settings"] | {"ranker": dict(ranker)}
+        if features != self.features:
+            settings["features"] = {
+                name: {key: one.get(key) for key in ("kind", "prior")} for name, one in features.items()
+            }
+        states = {name: whole.states[name] for name in chosen}
+        return replace(
+            whole, features=chosen, states=states, training=whole.training | {"settings": settings}
+        )
+
+    def train_dataloader(self) -> DataLoader:
+        batches = ShuffledBatches(len(self.train.triples), self.design.ranker.batch_size, self.design.seed)
+        return DataLoader(_dataset(self.margins), sampler=batches, batch_size=None)
+
+    def val_dataloader(self) -> list[DataLoader]:
+        datasets = map(_dataset, [self.margins, self.val_margins] if self.val else [self.margins])
+        return [DataLoader(one, sampler=[list(range(len(one)))], batch_size=None) for one in datasets]
+
+    def record(self) -> dict[str, Any]:
+        """What a checkpoint says of its training: no story, key or local path."""
+        settings = self.design.record() | judge_record(self.judge)
+        return data_record(self.train, self.val) | {"settings": settings}
+
+
+class ShuffledBatches(Sampler):
+    """Batches of even size whose order depends on the seed and the epoch alone, so that runs can resume."""
+
+    def __init__(self, count: int, batch_size: int, seed: int) -> None:
+        self.count, self.batch_size, self.seed, self.epoch = count, batch_size, seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
 
     def __len__(self) -> int:
-        return -(-len(self.tensors[0]) // self.size)
+        return -(-self.count // self.batch_size)
 
-    def __iter__(self) -> Iterator[list[torch.Tensor]]:
-        order = np.random.default_rng([self.seed, self.data.trainer.current_epoch]).permutation(
-            len(self.tensors[0])
-        )
-        for rows in np.array_split(order, len(self)):
-            yield [tensor[rows] for tensor in self.tensors]
+    def __iter__(self) -> Iterator[list[int]]:
+        order = np.random.default_rng([self.seed, self.epoch]).permutation(self.count)
+        yield from (batch.tolist() for batch in np.array_split(order, len(self)))
 
 
-class MarginData(LightningDataModule):
-    def __init__(self, table: Table, batch_size: int, seed: int) -> None:
-        super().__init__()
-        self.tensors = [
-            torch.from_numpy(array.copy()) for array in (table.margins, table.fitted, table.labels)
-        ]
-        self.batch_size, self.seed = batch_size, seed
-
-    def train_dataloader(self) -> Shuffled:
-        return Shuffled(self, self.tensors, self.batch_size, self.seed)
-
-    def val_dataloader(self) -> Shuffled:
-        return Shuffled(self, self.tensors, len(self.tensors[0]), self.seed)
+def _dataset(margins: FoldMargins) -> TensorDataset:
+    return TensorDataset(
+        *map(torch.tensor, (margins.stacked().astype(np.float32), margins.seen, margins.labels))
+    )

@@ -1,17 +1,42 @@
-"""How the ranker is fitted. The values are in `configs/`."""
+"""A design: all that decides which ranker given triples lead to. The values are in `configs/`."""
 
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from narsim.encoders.adapter import shipped_adapter
+from narsim.encoders.settings import ModelSpec
+from narsim.errors import NarSimError
 from narsim.features.base import Feature
+from narsim.features.registry import feature_class, make_feature, with_models
+from narsim.judge.settings import MODES, margin_names
 from narsim.model.checkpoint import Tiebreak
+from narsim.paths import expand
+from narsim.validation import OTHER_KEYS, build, listed
 
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Entry = dict[str, Any]  # a feature as plain data: its `kind`, its `prior`, and its own settings
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    name: str | list[str]
+    revision: str | None
+    prefix: str | None
+    adapter: str | None
+
+    def specs(self) -> list[ModelSpec]:
+        """The revision, prefix and adapter belong to the first encoder."""
+        first, *others = listed(self.name) or [""]
+        own = self.adapter and str(expand(self.adapter).absolute())
+        adapter = shipped_adapter(first) if self.adapter == "auto" else own
+        return [ModelSpec(first, self.revision, self.prefix, adapter), *map(ModelSpec, others)]
 
 
 @dataclass(frozen=True)
@@ -27,21 +52,116 @@ class RankerSettings:
 
 
 @dataclass(frozen=True)
-class TrainerSettings:
+class Folds:
     folds: Annotated[int, Field(ge=2)]
     repeats: Count
+    fold_seed: Seed
+
+
+@dataclass(frozen=True)
+class TrainerSettings(Folds):
+    early_stopping: bool
+    patience: Count
+    lightning: dict[str, Any] = field(default_factory=dict, metadata=OTHER_KEYS)  # the Trainer's arguments
+
+
+@dataclass(frozen=True)
+class TiebreakSettings:
+    enabled: bool | None
+    epsilon: float | None
 
 
 @dataclass(frozen=True)
 class Design:
-    """Everything that decides what training produces from given triples."""
-
-    features: dict[str, Feature]
-    priors: dict[str, float]
+    seed: Seed
+    encoder: EncoderSettings
+    cross_encoder: ModelSpec
+    features: dict[str, Entry | None]
     ranker: RankerSettings
     trainer: TrainerSettings
-    seed: int = 0
-    tiebreak: Tiebreak = field(default_factory=Tiebreak)
+    tiebreak: TiebreakSettings
 
-    def without(self, *names: str) -> "Design":
-        return replace(self, features={name: f for name, f in self.features.items() if name not in names})
+    @classmethod
+    def within(cls, settings: Any) -> Self:
+        """The design alone, of settings that hold more."""
+        return cls(**{field.name: getattr(settings, field.name) for field in fields(cls)})
+
+    @property
+    def folds(self) -> Folds:
+        return Folds(self.trainer.folds, self.trainer.repeats, self.trainer.fold_seed)
+
+    def with_folds(self, folds: Folds) -> Self:
+        return replace(self, trainer=replace(self.trainer, **asdict(folds)))
+
+    def with_epochs(self, epochs: int) -> Self:
+        return replace(self, ranker=replace(self.ranker, epochs=epochs))
+
+    def without(self, *names: str) -> Self:
+        """`names` are among those of `entries`."""
+        return replace(
+            self, features={name: one for name, one in self.entries().items() if name not in names}
+        )
+
+    def entries(self) -> dict[str, Entry]:
+        """Each feature in full. This finds its models' revisions, so it downloads any that is missing."""
+        entries = {
+            name: {"kind": feature.kind, "prior": prior, **asdict(with_models(feature, ModelSpec.pinned))}
+            for name, feature, prior in self._features()
+        }
+        if not entries:
+            raise NarSimError("No feature is left to train on.")
+        if taken := {name for mode in MODES for name in margin_names(mode)} & entries.keys():
+            raise NarSimError(f"The name {taken.pop()} is kept for the judge's margins.")
+        return entries
+
+    def pinned_tiebreak(self) -> Tiebreak:
+        chosen = {key: value for key, value in asdict(self.tiebreak).items() if value is not None}
+        model = self.cross_encoder.pinned() if self.tiebreak.enabled else self.cross_encoder
+        return build(Tiebreak, chosen | {"cross_encoder": model}, "tiebreak")
+
+    def record(self) -> dict[str, Any]:
+        """As plain data for a log or a checkpoint, with no local path."""
+        record = asdict(replace(self, trainer=replace(self.trainer, lightning={})))
+        numbers = {key: one for key, one in self.trainer.lightning.items() if isinstance(one, int | float)}
+        del record["trainer"]["lightning"]
+        record["trainer"] |= numbers
+        record["encoder"]["adapter"] = self.encoder.adapter and Path(self.encoder.adapter).name
+        return record
+
+    def _features(self) -> Iterator[tuple[str, Feature, float]]:
+        """A feature that names no encoder of its own is made once for each of `encoder.name`."""
+        first, *others = self.encoder.specs()
+        for name, entry in self.features.items():
+            if entry is None:
+                continue
+            takes = {field.name for field in fields(feature_class(kind_of(name, entry)))}
+            if "cross_encoder" in takes:
+                entry = {"cross_encoder": asdict(self.cross_encoder)} | entry
+            own = entry.get("encoder") or {}
+            if "encoder" not in takes or not isinstance(own, dict) or "name" in own:
+                yield name, *read_entry(name, entry)
+                continue
+            for spec in (first, *others):
+                suffix = "" if spec is first else f"@{Path(spec.name).name}"
+                yield name + suffix, *read_entry(name, entry | {"encoder": asdict(spec) | own})
+
+
+@dataclass(frozen=True)
+class _Head:
+    kind: str
+    prior: NonNegative = 0.0
+    settings: dict[str, Any] = field(default_factory=dict, metadata=OTHER_KEYS)
+
+
+def _head(name: str, entry: Entry) -> _Head:
+    return build(_Head, dict(entry), f"features.{name}")
+
+
+def read_entry(name: str, entry: Entry) -> tuple[Feature, float]:
+    """The feature, and its prior."""
+    head = _head(name, entry)
+    return make_feature(head.kind, head.settings, f"features.{name}"), head.prior
+
+
+def kind_of(name: str, entry: Entry) -> str:
+    return _head(name, entry).kind

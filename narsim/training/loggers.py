@@ -1,37 +1,65 @@
-"""Where a run's curves and results go: CSV files, or Weights & Biases."""
+"""Where a run's curves and results go: CSV files, TensorBoard or Weights & Biases."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from narsim.data.triple import Triple
+from narsim.errors import NarSimError
 from narsim.model.ranker import sigmoid
 from narsim.paths import expand
 from narsim.progress import log
+from narsim.validation import build
 
 
 @dataclass(frozen=True)
 class LoggerSettings:
-    name: Literal["csv", "wandb", "none"]
+    name: Literal["csv", "tensorboard", "wandb", "none"]
     project: str = "narsim"
     entity: str | None = None
     stories: bool = False
 
 
-@contextmanager
-def run_logger(settings: LoggerSettings, folder: Path, name: str, config: dict[str, Any]) -> Iterator[Any]:
-    """A Lightning logger, or False. A wandb run is always finished, or it would swallow the next."""
-    from lightning.pytorch.loggers import CSVLogger, WandbLogger
+def checked_logger(logger: Any) -> Any:
+    """A name becomes its settings. Settings, or a Lightning logger, stay as they are."""
+    if not logger or isinstance(logger, str):
+        logger = build(LoggerSettings, {"name": logger or "none"}, "logger")
+    if logger == LoggerSettings("tensorboard") and not find_spec("tensorboard"):
+        raise NarSimError("logger=tensorboard needs the tensorboard extra: pip install '.[tensorboard]'")
+    return logger
 
-    if settings.name != "wandb":
-        yield settings.name == "csv" and CSVLogger(folder, name="logs")
+
+@contextmanager
+def run_logger(settings: Any, folder: Path, name: str, config: dict[str, Any]) -> Iterator[Any]:
+    """A Lightning logger that has been told the run's `config`, or False."""
+    from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
+
+    if not isinstance(settings, LoggerSettings):
+        logger = settings
+    elif settings.name == "wandb":
+        with _wandb(settings, folder, name, config) as logger:
+            yield logger
         return
+    elif settings.name == "tensorboard":
+        logger = TensorBoardLogger(folder, name="logs", default_hp_metric=False)
+    else:
+        logger = settings.name == "csv" and CSVLogger(folder, name="logs")
+    if logger:
+        logger.log_hyperparams(config)
+    yield logger
+
+
+@contextmanager
+def _wandb(settings: LoggerSettings, folder: Path, name: str, config: dict[str, Any]) -> Iterator[Any]:
+    """The run is always finished, or it would swallow the next."""
     import wandb
+    from lightning.pytorch.loggers import WandbLogger
 
     folder.mkdir(parents=True, exist_ok=True)
     mode: Any = os.environ.get("WANDB_MODE") or ("online" if logged_in() else "offline")
@@ -65,7 +93,7 @@ def logged_in() -> bool:
     return False
 
 
-def log_results(logger: Any, metrics: Mapping[str, Any]) -> None:
+def log_results(logger: Any, metrics: Mapping[str, Any], step: int) -> None:
     """The closing figures, as `cv/accuracy`, `val/auc` and so on."""
     flat: dict[str, float] = {}
     for group, values in metrics.items():
@@ -75,8 +103,8 @@ def log_results(logger: Any, metrics: Mapping[str, Any]) -> None:
             )
             flat |= {f"{group}/{key}{end}": number for end, number in ends.items()}
     if logger:
-        logger.log_metrics(flat)
-        logger.save()
+        logger.log_metrics(flat, step)
+        logger.finalize("success")
 
 
 def log_stories(logger: Any, triples: Sequence[Triple], held_out: np.ndarray) -> None:

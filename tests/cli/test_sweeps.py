@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from narsim.training.loggers import logged_in
-from tests.support import MINILM, ROOT
+from tests.support import MINILM, ROOT, SCORES, manifest, scored_rows, write_rows
 
 SMALL = ["data.train=example", f"encoder.name={MINILM}"]
 
@@ -60,6 +60,21 @@ def test_a_sweep_logs_one_finished_run_for_each_setting(narsim, example):
     assert len(aucs) == 2
     assert aucs == sorted(aucs, reverse=True)
     assert example[0].anchor[:30].encode() not in all_bytes("sweep")
+
+
+def test_the_runs_of_a_sweep_share_their_folds(narsim):
+    common = [
+        "train",
+        "-m",
+        f"data.train={write_rows('in.jsonl', scored_rows(40))}",
+        *SCORES,
+        "ranker.epochs=0",
+    ]
+    result = narsim(*common, "seed=0,1", "trainer=quick,thorough", "output=fair")
+    assert len({manifest(f"fair/{number}")["metrics"]["cv"]["log_loss"] for number in range(4)}) == 1
+    assert "has the folds of the first" in result.err
+    assert "not comparable" in narsim(*common, "trainer.fold_seed=0,1", "output=own").err
+    assert manifest("own/0")["metrics"]["cv"] != manifest("own/1")["metrics"]["cv"]
 
 
 def test_stories_go_to_wandb_when_asked(narsim, example, monkeypatch, tmp_path):

@@ -1,18 +1,22 @@
 import csv
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from narsim import NarSim
 from narsim.encoders.encoders import Encoders
+from narsim.training.train import run_folder
 from tests.support import (
     E5,
     MINILM,
     ROOT,
+    SCORES,
     manifest,
     needs_official_data,
     read_rows,
+    scored_rows,
     weights,
     write_rows,
     write_triples,
@@ -107,11 +111,52 @@ def test_shipped_checkpoints_are_never_overwritten(narsim, few):
         assert "shipped" in narsim("train", f"data.train={few}", f"output={output}", fails=True).err
 
 
-def test_the_benchmark_compares_two_designs(narsim, few):
-    data = ["data.train=example", f"data.val={few}"]
-    out = narsim("benchmark", *data, *SMALL, f"against={' '.join(SMALL)}").out
-    assert out.count("+0.000 (+0.000 to +0.000)") == 6
-    assert "Leave it" in out
+def test_the_benchmark_measures_both_designs_alike(narsim):
+    write_rows("train.jsonl", scored_rows(100)), write_rows("val.jsonl", scored_rows(100, seed=2))
+    data = ["data.train=train.jsonl", "data.val=val.jsonl", "trainer=quick"]
+    out = narsim("benchmark", *data, *SCORES, f"against={' '.join(SCORES)} features.x.a=noise_a").out
+    assert out.splitlines()[:2] == [
+        "features.x.a: noise_a in the baseline, cosine_a in the candidate",
+        "Cross-validated on train.jsonl, 100 triples",
+    ]
+    for side, change in enumerate(["features.x.a=noise_a", "features.x.a=cosine_a"]):
+        narsim("train", *data, *SCORES, change, "output=alone")
+        losses = [float(line.split()[1 + side]) for line in out.splitlines() if line.startswith("log_loss")]
+        assert losses == [round(manifest("alone")["metrics"][key]["log_loss"], 3) for key in ("cv", "val")]
+    assert "Keep it" in out
+    assert "are the same" in narsim("benchmark", *data, *SCORES, f"against={' '.join(SCORES)}").err
+
+
+def test_trainer_settings_reach_lightning(narsim):
+    def epochs_run(*settings):
+        narsim("train", f"data.train={write_rows('in.jsonl', scored_rows(64))}", *SCORES, *settings)
+        with (NarSim.load("latest").checkpoint.folder / "logs/version_0/metrics.csv").open() as file:
+            return sum(bool(row["train/loss"]) for row in csv.DictReader(file))
+
+    assert epochs_run("trainer.max_steps=6") == 3
+    overfits = ["features.x.a=noise_a", "ranker.l2=0", "ranker.learning_rate=1", "ranker.epochs=99"]
+    assert 2 <= epochs_run(*overfits, "trainer.early_stopping=true", "trainer.patience=1") < 10
+    stop = "{_target_:lightning.pytorch.callbacks.EarlyStopping,monitor:cv/auc,min_delta:1,patience:1}"
+    assert epochs_run(f"trainer.callbacks=[{stop}]") == 2
+    assert (
+        "Lightning refuses"
+        in narsim("train", "data.train=in.jsonl", *SCORES, "trainer.precision=7", fails=True).err
+    )
+
+
+def test_tensorboard_reads_the_curves(narsim):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    write_rows("in.jsonl", scored_rows(20))
+    narsim("train", "data.train=in.jsonl", *SCORES, "trainer=quick", "logger=tensorboard", "output=out")
+    events = EventAccumulator("out/logs/version_0").Reload()
+    assert len(events.Scalars("train/loss")) == 5
+    assert events.Scalars("cv/auc")[-1].value == pytest.approx(manifest("out")["metrics"]["cv"]["auc"])
+
+
+def test_runs_of_the_same_second_get_their_own_folders(narsim):
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(run_folder, [None] * 16))) == 16
 
 
 @needs_official_data

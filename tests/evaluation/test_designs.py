@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from narsim.data.labelled import LabelledSet
 from narsim.data.triple import Triple
 from narsim.evaluation.designs import compare_scores
-from narsim.evaluation.labelled import LabelledSet
 
 
 def all_a(count):

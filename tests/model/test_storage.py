@@ -28,18 +28,20 @@ def test_format_1_opens_whole_and_scores_as_it_did(example):
 def test_saving_again_loses_nothing(tmp_path):
     save_checkpoint(load_checkpoint(FIXTURE), tmp_path)
     before, after = (json.loads((place / "checkpoint.json").read_text()) for place in (FIXTURE, tmp_path))
-    assert after == before | {"lexicon_digest": after["lexicon_digest"]}
+    assert after["fusion"].pop("polling") == {}
+    assert {entry.pop("plugin") for entry in after["features"]} == {None}
+    assert after == before | {"lexicon_digest": after["lexicon_digest"], "format": 2}
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda data: data.update(format=2, features="new"), "format 2, newer .* Upgrade narsim"),
+        (lambda data: data.update(format=3, features="new"), "format 3, newer .* Upgrade narsim"),
         (lambda data: data.pop("format"), "damaged: it lacks 'format'"),
         (lambda data: data.update(features=[]), "no features"),
         (lambda data: data["features"][0].update(weight=float("nan")), "weight should be a finite number"),
         (lambda data: data["features"][0].update(scale=0), "scale should be greater than 0"),
-        (lambda data: data["features"][0].update(kind="os.system"), "Unknown kind of feature"),
+        (lambda data: data["features"][0].update(kind="os.system"), "needs a plug-in .* of kind 'os.system'"),
         (lambda data: data["features"][0].update(state=["absent"]), "it lacks"),
         (
             lambda data: data["features"][0]["settings"]["encoder"].update(adapter="../x"),
@@ -68,5 +70,5 @@ def test_a_cut_or_missing_file_is_refused(folder, pattern):
 
 
 def test_an_unknown_name_lists_the_shipped_ones():
-    with pytest.raises(NarSimError, match="default, duluth, fast"):
+    with pytest.raises(NarSimError, match=r"default, default-1\.0, duluth, fast"):
         find_checkpoint("https://example.org/model")

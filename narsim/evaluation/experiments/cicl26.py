@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from narsim.evaluation.labelled import LabelledSet
+from narsim.data.labelled import LabelledSet
 from narsim.judge.cascade import lead
 from narsim.judge.polls import Judgement
 from narsim.metrics import Summary, share_of

@@ -1,6 +1,6 @@
 """Tables 1 to 3 of Bevers, Carlson and Pedersen (2026)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from narsim.evaluation.scorer import DesignScorer
 from narsim.metrics import Summary
@@ -22,20 +22,16 @@ def run_duluth(scorer: DesignScorer, design: Design) -> DuluthResults:
     epsilon = design.tiebreak.epsilon
     return DuluthResults(
         {epochs: _ladder(scorer, design, epochs) for epochs in PUBLISHED_LADDER},
-        {epochs: scorer.summary(_with_epochs(design, epochs), epsilon) for epochs in PUBLISHED_EPOCHS},
+        {epochs: scorer.summary(design.with_epochs(epochs), epsilon) for epochs in PUBLISHED_EPOCHS},
         scorer.by_epsilon(design, _EPSILONS),
     )
 
 
 def _ladder(scorer: DesignScorer, design: Design, epochs: int) -> dict[str, Summary]:
-    equal, trained = _with_epochs(design, 0), _with_epochs(design, epochs)
+    equal, trained = design.with_epochs(0), design.with_epochs(epochs)
     return {
-        "theme only": scorer.summary(equal.without(*design.features.keys() - {"theme"})),
+        "theme only": scorer.summary(equal.without(*design.entries().keys() - {"theme"})),
         "plus components": scorer.summary(equal),
         "plus ranker": scorer.summary(trained),
         "plus cross-encoder": scorer.summary(trained, design.tiebreak.epsilon),
     }
-
-
-def _with_epochs(design: Design, epochs: int) -> Design:
-    return replace(design, ranker=replace(design.ranker, epochs=epochs))

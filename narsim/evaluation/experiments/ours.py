@@ -50,14 +50,14 @@ def run_routing(
 
 def _leave_one_out(scorer: DesignScorer, design: Design) -> dict[str, Summary]:
     designs, labels = {"all features": design}, scorer.scored.labels
-    if len(design.features) > 1:
-        designs |= {f"without {name}": design.without(name) for name in design.features}
+    if len(names := design.entries()) > 1:
+        designs |= {f"without {name}": design.without(name) for name in names}
     systems = [
         System.of_verdicts(name, scorer.verdicts(one), "system" if one is design else "variant")
         for name, one in designs.items()
     ]
     p_values = {test["against"]: test["p_holm"] for test in paired_tests(systems, labels)}
-    cv = {name: scorer.fit(one).checkpoint.metrics.get("cv", {}) for name, one in designs.items()}
+    cv = {name: scorer.fit(one).metrics.get("cv", {}) for name, one in designs.items()}
     return {
         one.name: one.summary(labels) | {"p_holm": p_values.get(one.name), "cv_auc": cv[one.name].get("auc")}
         for one in systems

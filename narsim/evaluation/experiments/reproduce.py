@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from narsim.data.labelled import LabelledSet
 from narsim.encoders.encoders import Encoders
 from narsim.evaluation.experiments.cicl26 import (
     CascadeResults,
@@ -14,7 +15,7 @@ from narsim.evaluation.experiments.cicl26 import (
 from narsim.evaluation.experiments.duluth import DuluthResults, run_duluth
 from narsim.evaluation.experiments.judges import CASCADE, NAIVE, ROUTING, Judges
 from narsim.evaluation.experiments.ours import OurResults, Routing, run_ours, run_routing
-from narsim.evaluation.labelled import LabelledSet, data_notes
+from narsim.evaluation.notes import data_notes
 from narsim.evaluation.scorer import DesignScorer
 from narsim.judge.judge import Judge
 from narsim.llm.batch.pending import collecting

@@ -11,7 +11,7 @@ from narsim.data.groups import Group
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
 from narsim.text.masking import mask
-from narsim.training.loop import run_trainer
+from narsim.training.trainer import fit, quiet_trainer
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.module import NO_ABSTRACT, ContrastiveTuner, Example, GroupData
 from narsim.training.tuning.settings import TuningSettings
@@ -42,5 +42,9 @@ def tune(
     texts = [example.text for group in examples for example in group]
     encoder = TunableEncoder(spec, texts, settings.layers, settings.rank, encoders)
     data = GroupData(examples, settings.batch_size, seed)
-    run_trainer(ContrastiveTuner(encoder, vectors, settings), data, settings.epochs, logger)
+    fit(
+        quiet_trainer(max_epochs=settings.epochs, logger=logger),
+        ContrastiveTuner(encoder, vectors, settings),
+        data,
+    )
     return encoder.factors()

@@ -1,25 +1,9 @@
-"""Labelled triples, and what a reader must know about them before trusting a figure."""
+"""What a reader must know about the data before trusting a figure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from narsim.data.triple import Triple
 from narsim.progress import log
-
-
-@dataclass(frozen=True)
-class LabelledSet:
-    name: str
-    triples: Sequence[Triple]
-
-    def __str__(self) -> str:
-        return f"{self.name} ({len(self.triples):,} triples)"
-
-    @property
-    def labels(self) -> np.ndarray:
-        return np.array([triple.label for triple in self.triples], dtype=bool)
 
 
 def data_notes(triples: Sequence[Triple], seen: int) -> list[str]:

@@ -1,0 +1,1 @@
+plugins: []  # modules that define features of your own
