@@ -1,10 +1,22 @@
 """The one kind of error that users see."""
 
+import re
 import reprlib
+
+# Control codes other than line breaks and tabs, and the marks that reverse the direction of text.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class NarSimError(Exception):
     """A fault that the user can mend. The command line prints its message without a traceback."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
+
+
+def printable(text: str) -> str:
+    """With control codes spelled out, so that a file's name cannot command the terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def first_line(error: BaseException) -> str:

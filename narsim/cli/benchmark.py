@@ -9,6 +9,7 @@ from narsim.cli.train import parse_design
 from narsim.data.labelled import LabelledSet
 from narsim.evaluation.designs import benchmark
 from narsim.paths import cache_folder
+from narsim.progress import show
 from narsim.report.designs import benchmark_text
 from narsim.training.design import Design
 
@@ -35,4 +36,4 @@ def run(settings: Settings) -> None:
     config_dir = own.config_dir or settings.arguments.config_dir
     baseline = parse_design(Arguments([*shared, *own.overrides], config_dir), "against")
     encoders = settings.runtime.encoders(cache_folder(settings.cache.dir), settings.compute)
-    print(benchmark_text(benchmark(baseline, Design.within(settings), training, validation, encoders)))
+    show(benchmark_text(benchmark(baseline, Design.within(settings), training, validation, encoders)))

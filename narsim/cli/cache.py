@@ -7,6 +7,7 @@ from narsim.collection.corpus import clear_indexes
 from narsim.encoders.cache import VectorCache
 from narsim.llm.store import count_answers
 from narsim.paths import cache_folder
+from narsim.progress import show
 
 
 @dataclass(frozen=True)
@@ -23,4 +24,4 @@ def run(settings: Settings) -> None:
         clear_indexes(folder)
     entries = cache.count()
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-    print(f"{folder}: {size / 1e6:,.1f} MB, {entries:,} vectors and scores, {count_answers(folder):,} votes")
+    show(f"{folder}: {size / 1e6:,.1f} MB, {entries:,} vectors and scores, {count_answers(folder):,} votes")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from narsim.data.official import data_folder, download
+from narsim.progress import show
 
 
 @dataclass(frozen=True)
@@ -12,4 +13,4 @@ class Settings:
 
 def run(settings: Settings) -> None:
     download(settings.folder)
-    print(f"The official splits are verified, in {settings.folder or data_folder()}")
+    show(f"The official splits are verified, in {settings.folder or data_folder()}")

@@ -10,6 +10,7 @@ from narsim.evaluation.baselines import BASELINES, ENCODER_BASELINES
 from narsim.evaluation.evaluate import evaluate, predictions_for
 from narsim.judge.judge import Estimate
 from narsim.paths import cache_folder
+from narsim.progress import show
 from narsim.report.evaluation import METRICS, report_evaluation
 from narsim.report.folder import ReportFolder
 from narsim.validation import changed, listed, warn_unused
@@ -32,7 +33,7 @@ def run(settings: Settings) -> None:
     if not model:
         _warn_without_checkpoint(settings, baselines)
     if settings.dry_run:
-        print(model.estimate(scored.triples) if model else Estimate())
+        show(model.estimate(scored.triples) if model else Estimate())
         return
 
     encoders = (
@@ -42,7 +43,7 @@ def run(settings: Settings) -> None:
     )
     with reporting_usage(model.judge if model else None):
         evaluation = evaluate(scored, encoders, model, _model_name(settings), predictions, baselines)
-    print(report_evaluation(evaluation, folder))
+    show(report_evaluation(evaluation, folder))
 
 
 def _warn_without_checkpoint(settings: Settings, baselines: list[str]) -> None:

@@ -7,12 +7,13 @@ from importlib import import_module
 
 from narsim import __version__
 from narsim.cli.help import COMMANDS, command_help, overview
-from narsim.errors import NarSimError
+from narsim.errors import NarSimError, printable
 from narsim.llm.faults import AnswersPending
+from narsim.progress import log, show
 
 
 def main(argv: list[str] | None = None) -> None:
-    log, handler = logging.getLogger("narsim"), logging.StreamHandler(sys.stderr)
+    handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -22,14 +23,16 @@ def main(argv: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except AnswersPending as pending:
-        print(pending, file=sys.stderr)
+        log.warning("%s", pending)
         sys.exit(3)
     except NarSimError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(
+            printable(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        )
     except KeyboardInterrupt:
-        print("Interrupted. What was computed is cached, so the same command carries on.", file=sys.stderr)
+        log.warning("Interrupted. What was computed is cached, so the same command carries on.")
         sys.exit(130)
     finally:
         log.removeHandler(handler)
@@ -38,13 +41,13 @@ def main(argv: list[str] | None = None) -> None:
 def _dispatch(arguments: list[str]) -> None:
     command, *rest = arguments or ["--help"]
     if command in ("--help", "-h", "help"):
-        print(overview())
+        show(overview())
     elif command == "--version":
-        print(f"narsim {__version__}")
+        show(f"narsim {__version__}")
     elif command not in COMMANDS:
         raise import_module("narsim.validation").unknown_choice("command", command, COMMANDS)
     elif {"--help", "-h"} & set(rest):
-        print(command_help(command))
+        show(command_help(command))
     else:
         _run(command, rest)
 
@@ -60,7 +63,7 @@ def _run(command: str, words: list[str]) -> None:
         raise NarSimError("-m sweeps the settings of `narsim train` only.")
     runs = list(arguments.combinations()) if arguments.multirun else [("", arguments)]
     if arguments.cfg:
-        print("---\n".join(settings_as_yaml(command, module.Settings, one) for _, one in runs), end="")
+        show("---\n".join(settings_as_yaml(command, module.Settings, one) for _, one in runs), end="")
         return
     configured = [(name, configure(command, module.Settings, one)) for name, one in runs]
     for _, settings in configured:

@@ -13,7 +13,7 @@ from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file, check_writable
 from narsim.files.outputs import write_jsonl
 from narsim.llm.batch.pending import collecting
-from narsim.progress import log, progress_bar
+from narsim.progress import log, progress_bar, show
 
 _STAGES = {"ranker": "ranker", "cascade": "judge", "tiebreak": "tie-break"}
 
@@ -34,7 +34,7 @@ def run(settings: Settings) -> None:
     check_writable(outputs, [find_triples(settings.input), settings.track_b])
     triples, model = read_triples(settings.input, columns=settings.columns), load_model(settings)
     if settings.dry_run:
-        print(model.estimate(triples))
+        show(model.estimate(triples))
         return
 
     for_a, stages, kept = 0, Counter[str](), []

@@ -12,6 +12,7 @@ from narsim.evaluation.experiments.judges import find_judges
 from narsim.evaluation.experiments.reproduce import EXPERIMENTS, reproduce
 from narsim.files.names import printable, short_name
 from narsim.paths import cache_folder
+from narsim.progress import show
 from narsim.report.folder import ReportFolder
 from narsim.report.reproduction import RESULTS, report_reproduction
 from narsim.training.design import Design
@@ -60,13 +61,13 @@ def run(settings: Settings) -> None:
         settings.compute,
     )
     if settings.dry_run:
-        print(judges.estimate(scored.triples))
+        show(judges.estimate(scored.triples))
         return
 
     encoders = settings.runtime.encoders(cache_dir, settings.compute)
     with reporting_usage(next(iter(judges.by_part.values()), None)):
         results = reproduce(scored, training, designs, judges, encoders, _changes(settings, chosen))
-    print(report_reproduction(results, folder))
+    show(report_reproduction(results, folder))
 
 
 def _designs(settings: Settings, chosen: list[str]) -> dict[str, Design]:

@@ -15,7 +15,7 @@ from narsim.files.outputs import write_jsonl
 from narsim.files.source import BAD_BYTES, UNDECODED, Source, reading
 from narsim.paths import cache_folder
 from narsim.predictor import NarSim
-from narsim.progress import log
+from narsim.progress import log, show
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def run(settings: Settings) -> None:
     local = Encoders(cache_folder(settings.cache.dir), settings.compute)  # one query is not worth a cluster
     hits = search(index, query, model.checkpoint, local)
     if not settings.output:
-        print("\n\n".join(map(_readable, hits)))
+        show("\n\n".join(map(_readable, hits)))
         return
     with atomic_file(settings.output) as file:
         for hit in hits:

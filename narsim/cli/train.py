@@ -10,6 +10,7 @@ from narsim.cli.config import configure
 from narsim.cli.parts import AsksJudge, reporting_usage, resources
 from narsim.cli.summary import predict_command, ranking, summary
 from narsim.features.registry import load_plugins
+from narsim.progress import show
 from narsim.training.design import Design, Folds
 from narsim.training.experiment import refuse_untrainable
 from narsim.training.loggers import LoggerSettings
@@ -38,14 +39,14 @@ class Settings(AsksJudge, Design):
 def run(settings: Settings) -> None:
     data = _data(settings)
     if settings.dry_run:
-        print(data.estimate())
+        show(data.estimate())
         return
     from narsim.training.train import train
 
     with reporting_usage(data.judge):
         model = train(data, settings.output, resume=settings.resume, logger=settings.logger)
-    print(summary(model.checkpoint))
-    print(predict_command(settings, model.checkpoint))
+    show(summary(model.checkpoint))
+    show(predict_command(settings, model.checkpoint))
 
 
 def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
@@ -59,13 +60,13 @@ def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
 
     first_name, first = runs[0]
     if first.dry_run:
-        print(*(_data(settings).estimate() for _, settings in runs), sep="\n")
+        show("\n".join(str(_data(settings).estimate()) for _, settings in runs))
         return
     sweeps_folds = any(f"trainer.{key}=" in first_name for key in Folds.__annotations__)
     results = sweep(prepared(), first.output, own_folds=sweeps_folds)
     best_name, best = results[0]
-    print(ranking(results))
-    print(predict_command(dict(runs)[best_name], best))
+    show(ranking(results))
+    show(predict_command(dict(runs)[best_name], best))
 
 
 def parse_design(arguments: Arguments, where: str) -> Design:

@@ -14,6 +14,7 @@ from narsim.errors import NarSimError
 from narsim.files.atomic import check_writable
 from narsim.model.catalogue import refuse_shipped
 from narsim.paths import cache_folder, expand
+from narsim.progress import show
 from narsim.training.design import Seed
 from narsim.training.loggers import LoggerSettings, checked_logger, run_logger
 from narsim.training.tuning.settings import TuningSettings
@@ -64,5 +65,5 @@ def run(settings: Settings) -> None:
         factors = tune(groups, spec, settings.tuning, encoders, settings.seed, logger)
     save_adapter(output, factors, spec)
     overrides = [f"encoder.name={spec.name}", f"encoder.adapter={output}"]
-    print(f"Tuned on {sum(len(arc.stories) for arc in arcs)} stories and saved to {output}. Train with:")
-    print(f"  {shlex.join(['narsim', 'train', *overrides])}")
+    show(f"Tuned on {sum(len(arc.stories) for arc in arcs)} stories and saved to {output}. Train with:")
+    show(f"  {shlex.join(['narsim', 'train', *overrides])}")

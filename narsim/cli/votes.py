@@ -9,7 +9,7 @@ from narsim.judge.replies import FORMS
 from narsim.llm.export import export_answers, import_answers
 from narsim.llm.store import count_answers
 from narsim.paths import cache_folder
-from narsim.progress import log
+from narsim.progress import log, show
 
 
 @dataclass(frozen=True)
@@ -27,4 +27,4 @@ def run(settings: Settings) -> None:
     if settings.export:
         log.info("Exported %d votes.", export_answers(folder, Path(settings.export), FORMS))
     if not (settings.import_ or settings.export):
-        print(f"{count_answers(folder):,} votes are stored in {folder}")
+        show(f"{count_answers(folder):,} votes are stored in {folder}")

@@ -44,17 +44,20 @@ def open_index(
     folder = encoders.cache.path.parent / _FOLDER / f"{key}-v{FORMAT}"
     embedder = embedder or (lambda batch: embed([story.text for story in batch], checkpoint, encoders))
     try:
+        if folder.exists():
+            with locked(folder):
+                if index := Index.read(folder, provenance):
+                    return index
+        stories = StoryFile(source or corpus, columns=columns)
         with locked(folder):
-            if not (index := Index.read(folder, provenance)):
-                stories = StoryFile(source or corpus, columns=columns)
-                again = (
-                    " again, as it has changed or its index is damaged" if source and folder.exists() else ""
-                )
-                log.info("Indexing the %d stories of %s%s.", len(stories), corpus, again)
-                for outdated in [folder, *folder.parent.glob("*-v1")]:  # whoever has one mapped keeps it
-                    shutil.rmtree(outdated, ignore_errors=True)
-                write_index(folder, provenance, stories, embedder, encoders.batch_size)
-                index = Index.read(folder, provenance)
+            if index := Index.read(folder, provenance):  # another process built it meanwhile
+                return index
+            again = " again, as it has changed or its index is damaged" if source and folder.exists() else ""
+            log.info("Indexing the %d stories of %s%s.", len(stories), corpus, again)
+            for outdated in [folder, *folder.parent.glob("*-v1")]:  # whoever has one mapped keeps it
+                shutil.rmtree(outdated, ignore_errors=True)
+            write_index(folder, provenance, stories, embedder, encoders.batch_size)
+            index = Index.read(folder, provenance)
     except OSError as error:
         raise NarSimError(f"Cannot write the index {folder}: {error.strerror}. Set cache.dir=DIR.") from error
     if not index:

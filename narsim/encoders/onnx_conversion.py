@@ -103,7 +103,7 @@ def _child(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
     try:
         export(kind, spec, folder)
     except Unconvertible as error:
-        print(f"\n{first_line(error)}", file=sys.stderr, flush=True)
+        sys.stderr.write(f"\n{first_line(error)}\n")
         os._exit(_UNCONVERTIBLE)
     except NarSimError as error:
         sys.exit(str(error))

@@ -10,7 +10,7 @@ from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
 from narsim.features.base import Extracted, State, stories_of
 from narsim.features.encoder import EncoderFeature
-from narsim.features.vector import unit
+from narsim.features.vector import centre, unit
 
 _MOST_TOKENS = 2048  # of a very long story, the rarest; the cost of a pair grows with their square
 
@@ -34,6 +34,9 @@ class Alignment(EncoderFeature):
         rarity = np.log((len(encoded) + 2) / (np.append(holders, 0) + 1))  # the last stands for later ids
         return {"mean": mean.astype(np.float32), "rarity": rarity.astype(np.float16)}
 
+    def state_names(self) -> set[str]:
+        return {"mean", "rarity"}
+
     def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
         return np.array([_match(*(_words(extracted[story], state) for story in pair)) for pair in pairs])
 
@@ -41,7 +44,7 @@ class Alignment(EncoderFeature):
 def _words(text: EncodedText, state: State) -> Words:
     rarity = state["rarity"].take(text.tokens, mode="clip").astype(np.float64)
     kept = np.argsort(-rarity, kind="stable")[:_MOST_TOKENS]
-    return unit(unit(text.token_states[kept]) - state["mean"]), rarity[kept] / rarity[kept].sum()
+    return centre(text.token_states[kept], state), rarity[kept] / rarity[kept].sum()
 
 
 def _match(anchor: Words, candidate: Words) -> float:

@@ -39,6 +39,10 @@ class Feature(ABC):
         """What it learns from the training pairs, as arrays. The checkpoint keeps them."""
         return {}
 
+    def state_names(self) -> set[str] | None:
+        """The names of the vectors that `fit` gives, for checking a checkpoint. None leaves that open."""
+        return None
+
     def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
         """One number a pair, from that pair alone. By default, `extract` gave that number."""
         return np.array([extracted[pair] for pair in pairs], dtype=np.float64)

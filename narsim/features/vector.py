@@ -8,6 +8,7 @@ import numpy as np
 
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
+from narsim.errors import NarSimError
 from narsim.features.base import Extracted, State, stories_of
 from narsim.features.encoder import EncoderFeature
 
@@ -31,13 +32,26 @@ class VectorFeature(EncoderFeature):
         means = [unit(extracted[story]).mean(axis=0) for story in stories_of(pairs)]
         return {"mean": np.mean(means, axis=0).astype(np.float32)}
 
+    def state_names(self) -> set[str]:
+        return {"mean"} if self.centred else set()
+
     def vector(self, view: np.ndarray, state: State) -> np.ndarray:
-        rows = unit(unit(view) - state["mean"]) if self.centred else unit(view)
+        rows = centre(view, state) if self.centred else unit(view)
         return unit(rows.mean(axis=0))
 
     def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
         vectors = {story: self.vector(extracted[story], state) for story in stories_of(pairs)}
         return np.array([vectors[anchor] @ vectors[candidate] for anchor, candidate in pairs])
+
+
+def centre(rows: np.ndarray, state: State) -> np.ndarray:
+    """Unit rows, less the training stories' mean, as unit rows again."""
+    if (saved := len(state["mean"])) != rows.shape[-1]:
+        raise NarSimError(
+            f"The checkpoint does not fit its encoder: a feature's mean has {saved} numbers, and its vectors "
+            f"have {rows.shape[-1]}. Train the checkpoint again."
+        )
+    return unit(unit(rows) - state["mean"])
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from safetensors.numpy import load, save
 from narsim.encoders.adapter import adapter_file
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError, brief
-from narsim.features.base import Feature
+from narsim.features.base import Feature, State
 from narsim.features.registry import find_kind, make_feature, models_of, plugin_of, with_models
 from narsim.files.atomic import atomic_file
 from narsim.judge.settings import margin_names
@@ -172,9 +172,10 @@ def _assemble(manifest: _Manifest, read: Callable[[str], bytes], locate: Callabl
         raise NarSimError("it lists no features.")
     if votes and votes.ranker.keys() != {*(entry.name for entry in entries), *margin_names(votes.mode)}:
         raise NarSimError("its vote weights do not match its features.")
+    features = {entry.name: feature(entry) for entry in entries}
     return Checkpoint(
-        {entry.name: feature(entry) for entry in entries},
-        {entry.name: {key: tensors[f"{entry.name}/{key}"] for key in entry.state} for entry in entries},
+        features,
+        {entry.name: _state(entry, features[entry.name], tensors) for entry in entries},
         {entry.name: Term(entry.scale, entry.weight) for entry in entries},
         votes,
         manifest.tiebreak,
@@ -182,3 +183,16 @@ def _assemble(manifest: _Manifest, read: Callable[[str], bytes], locate: Callabl
         manifest.training,
         manifest.metrics,
     )
+
+
+def _state(entry: _Entry, feature: Feature, tensors: dict[str, np.ndarray]) -> State:
+    """A feature that does not name its state must get all that was saved for it."""
+    state = {key: tensors[f"{entry.name}/{key}"] for key in entry.state}
+    named = feature.state_names()
+    saved = {key for owner, _, key in (name.rpartition("/") for name in tensors) if owner == entry.name}
+    if missing := (saved if named is None else named) - state.keys():
+        raise NarSimError(f"the state of {entry.name} lacks {', '.join(sorted(missing))}.")
+    for key in named or ():
+        if state[key].ndim != 1 or not state[key].size or not np.isfinite(state[key]).all():
+            raise NarSimError(f"the {key} of {entry.name} is not a vector of finite numbers.")
+    return state

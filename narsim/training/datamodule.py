@@ -91,6 +91,7 @@ class TripleDataModule(LightningDataModule):
         train, val = self.train.triples, self.val.triples if self.val else []
         features = {name: read_entry(name, entry)[0] for name, entry in self.features.items()}
         inputs = {name: digest(feature.pairs(train)) for name, feature in features.items()}
+        tiebreak = self.design.pinned_tiebreak(self.encoders)
         votes, seen = vote_columns(self.judge, train), assign_folds(train, self.design.folds)
         fitted = {
             name: self.fitted_features.get(feature, train, seen, val, self.encoders)
@@ -109,7 +110,7 @@ class TripleDataModule(LightningDataModule):
             features,
             {name: one.state for name, one in fitted.items()},
             fusion=unfitted_vote_weights(self.judge),
-            tiebreak=self.design.pinned_tiebreak(),
+            tiebreak=tiebreak,
             rows=frozenset(map(row_digest, train)),
             training=self.record() | {"inputs": inputs},
         )

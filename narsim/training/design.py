@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from narsim.encoders.adapter import shipped_adapter
-from narsim.encoders.settings import ModelSpec
+from narsim.encoders.encoders import Encoders
+from narsim.encoders.settings import CROSS_ENCODER, ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.base import Feature
 from narsim.features.registry import feature_class, make_feature, with_models
@@ -114,9 +115,14 @@ class Design:
             raise NarSimError(f"The name {taken.pop()} is kept for the judge's margins.")
         return entries
 
-    def pinned_tiebreak(self) -> Tiebreak:
+    def pinned_tiebreak(self, encoders: Encoders) -> Tiebreak:
+        """Training never runs the tie-break, so a cross-encoder of the user's is tried on one pair here."""
         chosen = {key: value for key, value in asdict(self.tiebreak).items() if value is not None}
-        model = self.cross_encoder.pinned() if self.tiebreak.enabled else self.cross_encoder
+        model = self.cross_encoder
+        if self.tiebreak.enabled or model.is_folder:
+            model = model.pinned()
+        if self.tiebreak.enabled and model.name != CROSS_ENCODER:
+            encoders.score(model, [("A king dies.", "A queen dies.")])
         return build(Tiebreak, chosen | {"cross_encoder": model}, "tiebreak")
 
     def record(self) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def test_clearing_the_cache_removes_indexes_and_keeps_votes(search, narsim, stor
     import_answers(folder, ROOT / "tests/fixtures/votes-v1.jsonl", FORMS)
     votes = count_answers(folder)
     search(f"query={stories[0]}", "cache.dir=cache")
-    assert list(folder.rglob("index.bin"))
+    assert list(folder.rglob("index.json"))
     narsim("cache", "clear=true", "cache.dir=cache")
-    assert not list(folder.rglob("index.bin"))
+    assert not list(folder.rglob("index.json"))
     assert count_answers(folder) == votes > 0

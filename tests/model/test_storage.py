@@ -1,6 +1,8 @@
 import json
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from narsim import Compute, NarSim, NarSimError
@@ -43,6 +45,11 @@ def test_saving_again_loses_nothing(tmp_path):
         (lambda data: data["features"][0].update(scale=0), "scale should be greater than 0"),
         (lambda data: data["features"][0].update(kind="os.system"), "needs a plug-in .* of kind 'os.system'"),
         (lambda data: data["features"][0].update(state=["absent"]), "it lacks"),
+        (lambda data: data["features"][0].update(state=[]), "damaged: the state of .* lacks mean"),
+        (
+            lambda data: data["features"][0].update(kind="alignment", settings={"encoder": {"name": "any"}}),
+            "lacks rarity",
+        ),
         (
             lambda data: data["features"][0]["settings"]["encoder"].update(adapter="../x"),
             "not among its files",
@@ -67,6 +74,25 @@ def test_a_cut_or_missing_file_is_refused(folder, pattern):
     file.unlink()
     with pytest.raises(NarSimError, match=f"incomplete: {file.name}"):
         load_checkpoint(folder)
+
+
+def with_mean(folder, mean):
+    checkpoint = load_checkpoint(FIXTURE)
+    name = next(iter(checkpoint.features))
+    save_checkpoint(replace(checkpoint, states=checkpoint.states | {name: {"mean": mean}}), folder)
+    return folder
+
+
+@pytest.mark.parametrize("mean", [np.zeros(0), np.zeros((1, 384)), np.full(384, np.nan)])
+def test_a_state_that_is_no_vector_is_refused(tmp_path, mean):
+    with pytest.raises(NarSimError, match=r"damaged: the mean of .* is not a vector"):
+        load_checkpoint(with_mean(tmp_path, mean))
+
+
+def test_a_state_of_another_encoder_is_refused(tmp_path, example):
+    model = NarSim.load(with_mean(tmp_path, np.zeros(1)), compute=Compute(backend="torch", precision="fp32"))
+    with pytest.raises(NarSimError, match="does not fit its encoder"):
+        model.predict(example[:1])
 
 
 def test_an_unknown_name_lists_the_shipped_ones():
