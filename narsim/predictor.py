@@ -113,17 +113,15 @@ class NarSim:
         for batch in batched(_stories(stories), self.encoders.batch_size):
             yield embed([story.text for story in batch], self.checkpoint, self.encoders)
 
-    def index(self, corpus: str | Path, columns: Mapping[str, str | None] | None = None) -> Index:
-        """The index of a file or folder of stories, built unless the cache has a fresh one."""
+    def index(self, corpus: Stories, columns: Mapping[str, str | None] | None = None) -> Index:
+        """The index of a file, folder, list or table of stories, built unless the cache has a fresh one."""
         return open_index(corpus, self.checkpoint, self.encoders, columns)
 
     def search(
-        self, corpus: str | Path | Index, query: str, k: int = 10, shortlist: int = SHORTLIST
+        self, corpus: Stories | Index, query: str, k: int = 10, shortlist: int = SHORTLIST
     ) -> list[Hit]:
-        """The `k` narratively closest stories of a file, a folder or this model's `index` of one."""
+        """The `k` narratively closest stories of a corpus, or of this model's `index` of one."""
         checked = Query.checked(query, k, shortlist)
-        if not isinstance(corpus, str | Path | Index):
-            raise NarSimError("search takes the path of a file or folder of stories, then the query.")
         index = corpus if isinstance(corpus, Index) else self.index(corpus)
         return search(index, checked, self.checkpoint, self.encoders)
 

@@ -4,14 +4,17 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from narsim import __version__
 from narsim.collection.index import FORMAT, Embedder, Index, Provenance, write_index
-from narsim.data.readers import StoryFile
+from narsim.data.checked import is_path
+from narsim.data.roles import ColumnNames
+from narsim.data.sources import read_stories
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
@@ -29,15 +32,21 @@ _FOLDER = "indexes"
 
 
 def open_index(
-    corpus: str | Path,
+    corpus: Any,
     checkpoint: Checkpoint,
     encoders: Encoders,
-    columns: Mapping[str, str | None] | None = None,
+    columns: ColumnNames = None,
     embedder: Embedder | None = None,
 ) -> Index:
     """The corpus is parsed only if it has no fresh index. `embedder` stands in for the checkpoint's."""
-    with reading(corpus):
-        source, stamp = _identify(corpus)
+    if is_path(corpus):
+        with reading(corpus):
+            source, stamp = _identify(corpus)
+    else:
+        corpus = read_stories(corpus, columns=columns)
+        source, stamp = None, _digest([(story.text, story.id, story.origin) for story in corpus])
+        if not corpus:
+            raise NarSimError("The corpus has no stories.")
     provenance = Provenance(_digest([stamp, __version__, lexicon_digest()]), fingerprint(checkpoint))
     named = sorted((role, name) for role, name in (columns or {}).items() if name)
     key = _digest([source, named, provenance.checkpoint])
@@ -48,12 +57,14 @@ def open_index(
             with locked(folder):
                 if index := Index.read(folder, provenance):
                     return index
-        stories = StoryFile(source or corpus, columns=columns)
+        stories = read_stories(source or corpus, columns=columns)
         with locked(folder):
             if index := Index.read(folder, provenance):  # another process built it meanwhile
                 return index
             again = " again, as it has changed or its index is damaged" if source and folder.exists() else ""
-            log.info("Indexing the %d stories of %s%s.", len(stories), corpus, again)
+            log.info(
+                "Indexing the %d stories of %s%s.", len(stories), corpus if source else stories.name, again
+            )
             for outdated in [folder, *folder.parent.glob("*-v1")]:  # whoever has one mapped keeps it
                 shutil.rmtree(outdated, ignore_errors=True)
             write_index(folder, provenance, stories, embedder, encoders.batch_size)

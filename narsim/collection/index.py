@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Protocol, Self
@@ -84,7 +84,7 @@ def write_index(
     ):
         offsets.write(bytes(8))
         for batch in batched(stories, batch_size):
-            lines = [json.dumps(astuple(story)).encode() + b"\n" for story in batch]
+            lines = [json.dumps([story.text, story.id, story.origin]).encode() + b"\n" for story in batch]
             vectors.write((embedder(batch) @ basis).astype("<f4").tobytes())
             offsets.write((file.tell() + np.cumsum([*map(len, lines)])).astype("<i8").tobytes())
             file.writelines(lines)

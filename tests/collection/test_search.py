@@ -2,6 +2,7 @@ import os
 import shutil
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from narsim import NarSim, NarSimError
@@ -63,7 +64,7 @@ def test_equal_stories_keep_the_corpus_order(model, stories, tmp_path):
 
 def test_a_warm_query_does_not_parse_the_corpus(small, corpus, stories, tmp_path, monkeypatch):
     cold = NarSim.load(small).search(corpus, stories[0])
-    monkeypatch.setattr(module, "StoryFile", None)
+    monkeypatch.setattr(module, "read_stories", None)
     assert NarSim.load(shutil.copytree(small, tmp_path / "moved")).search(corpus, stories[0]) == cold
 
 
@@ -137,6 +138,10 @@ def test_a_damaged_index_is_built_again(model, corpus, stories, caplog):
     assert not leftover.exists()
 
 
-def test_a_list_is_no_corpus(model, stories):
-    with pytest.raises(NarSimError, match="path of a file or folder"):
-        model.search(stories, stories[0])
+def test_a_list_or_a_data_frame_is_a_corpus(model, stories):
+    frame = pd.DataFrame({"id": ["x", "y", "z"], "year": pd.Timestamp(0), "Plot": stories[:3]})
+    assert [hit.id for hit in model.search(frame, stories[1], k=1)] == ["y"]
+    assert [hit.origin for hit in model.search(stories[1:4], f"<p>{stories[1]}</p>", k=1)] == ["Story 1"]
+    assert (model.embed(frame) == model.embed(stories[:3])).all()
+    with pytest.raises(NarSimError, match="no stories"):
+        model.search([], stories[0])
