@@ -7,17 +7,13 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from narsim.llm.chat import Answer
-from narsim.llm.replies import json_form
+from narsim.llm.replies import json_form, one_line
 
 # A bare "A" that opens a sentence may be the article, unless one of these words follows.
 _OPENING_A = r"""(?:^|(?<=[.!?:;] )|(?<=["“‘(]))A(?= )"""
 _VERBS = r" (?:and|also|alone|better|is|has|does|shares|matches|mirrors|echoes|follows)\b"
 UNCLEAR_A = re.compile(rf"{_OPENING_A}(?!{_VERBS})")
 LETTER = re.compile(rf"(?!{UNCLEAR_A.pattern})(?<![\w-])[AB]\b|(?<=[Ss]tory[ _])(?:b|a(?! (?!and\b|is\b)))\b")
-
-
-def _one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 Grade = Annotated[int, Field(ge=0, le=9)]
@@ -30,7 +26,7 @@ class Grades(BaseModel):
 
 
 class GradedReply(BaseModel):
-    reason: Annotated[str, AfterValidator(_one_line)]
+    reason: Annotated[str, AfterValidator(one_line)]
     a: Grades
     b: Grades
     probability_a: Annotated[int, Field(ge=1, le=99)]

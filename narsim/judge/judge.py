@@ -8,7 +8,8 @@ from pathlib import Path
 from narsim.data.triple import Triple
 from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
-from narsim.judge.polls import POLLS, Ballot, Judgement
+from narsim.judge.judgement import Judgement
+from narsim.judge.polls import POLLS, Ballot
 from narsim.judge.prompts import built_in_instructions, messages
 from narsim.judge.replies import FORMS
 from narsim.judge.settings import CascadeSettings, JudgeSettings

@@ -1,28 +1,17 @@
 """For each mode: which votes to ask for on a triple, when to stop, and what they add up to."""
 
-import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
 
 from narsim.data.triple import Triple
 from narsim.judge.cascade import cascade, lead
 from narsim.judge.grades import log_odds, mirrored
-from narsim.judge.settings import ASPECTS, CascadeSettings, margin_names
+from narsim.judge.judgement import Judgement, draw_lots, make_judgement
+from narsim.judge.settings import ASPECTS, CascadeSettings
 from narsim.llm.chat import Answer
-
-
-@dataclass(frozen=True)
-class Judgement:
-    text_a_is_closer: bool
-    margins: dict[str, float]  # positive for A; from -1 to 1, except for log-odds
-    probability: float  # that A is closer; for votes a smoothed share, not a calibrated one
-    votes: dict[str, Any]  # ready for JSON
-    reason: str | None = None  # of a graded judge, as are the grades
-    grades: dict[str, dict[str, float]] | None = None  # for "a" and "b", by aspect
 
 
 @dataclass(frozen=True)
@@ -89,10 +78,10 @@ class VotePoll(Poll):
         votes = [answer[0] > 0 for answer in answers]
         forward, swapped, extra = self._rounds(votes)
         verdict = self._if_the_rest_say(votes, True)  # by now the rest, if any, change nothing
-        verdict = _draw(triple) if verdict is None else verdict
+        verdict = draw_lots(triple) if verdict is None else verdict
         margins = [lead(order) / max(len(order), 1) for order in (forward, swapped)]
         details = {"forward": forward, "swapped": swapped, "extra": extra}
-        return _judgement("votes", verdict, margins, (sum(votes) + 1) / (len(votes) + 2), details)
+        return make_judgement("votes", verdict, margins, (sum(votes) + 1) / (len(votes) + 2), details)
 
     def _rounds(self, votes: list[bool]) -> tuple[list[bool], list[bool], list[bool]]:
         end = 2 * self.settings.votes
@@ -116,9 +105,9 @@ class LogprobPoll(Poll):
     def judgement(self, triple: Triple, answers: Sequence[Answer]) -> Judgement:
         (forward,), (swapped,) = answers
         total = forward + swapped
-        verdict = total > 0 if total else _draw(triple)
+        verdict = total > 0 if total else draw_lots(triple)
         details = {"forward_probability": (1 + forward) / 2, "swapped_probability": (1 + swapped) / 2}
-        return _judgement("logprobs", verdict, [forward, swapped], 0.5 + 0.98 * total / 4, details)
+        return make_judgement("logprobs", verdict, [forward, swapped], 0.5 + 0.98 * total / 4, details)
 
 
 class AspectPoll(Poll):
@@ -138,13 +127,13 @@ class AspectPoll(Poll):
         theme, course, outcome = map(sum, columns)
         total = theme + course + outcome
         deciding = total or outcome or course  # the paper's order of importance
-        verdict = deciding > 0 if deciding else _draw(triple)
+        verdict = deciding > 0 if deciding else draw_lots(triple)
         share = 0.5 + total / len(ASPECTS) / (2 * len(answers) + 4)
         details = {}
         for aspect, column in zip(ASPECTS, columns, strict=True):
             votes = [vote > 0 if vote else None for vote in column]
             details[aspect] = {"forward": votes[0::2], "swapped": votes[1::2]}
-        return _judgement("aspects", verdict, [fmean(column) for column in columns], share, details)
+        return make_judgement("aspects", verdict, [fmean(column) for column in columns], share, details)
 
 
 class GradedPoll(Poll):
@@ -156,7 +145,7 @@ class GradedPoll(Poll):
         return [Ballot(False, 0, 0.0), Ballot(True, 0, 0.0)][: self.settings.orders]
 
     def shows_swapped(self, triple: Triple, ballot: Ballot) -> bool:
-        return ballot.swapped if self.settings.orders == 2 else not _draw(triple)
+        return ballot.swapped if self.settings.orders == 2 else not draw_lots(triple)
 
     def map_back(self, answer: Answer) -> Answer:
         return mirrored(answer)
@@ -166,12 +155,14 @@ class GradedPoll(Poll):
         gaps = [grades["a"][aspect] - grades["b"][aspect] for aspect in ASPECTS]
         odds = fmean(map(log_odds, answers))
         deciding = odds or sum(gaps)
-        verdict = deciding > 0 if deciding else _draw(triple)
+        verdict = deciding > 0 if deciding else draw_lots(triple)
         probability, reason = 1 / (1 + math.exp(-odds)), answers[0]["reason"]
         details = {"reason": reason, **grades, "probability_a": round(100 * probability, 1)}
         for ballot, answer in zip(self.ballots, answers, strict=True):
             details["swapped" if self.shows_swapped(triple, ballot) else "forward"] = answer
-        judgement = _judgement("graded", verdict, [odds, *(gap / 9 for gap in gaps)], probability, details)
+        judgement = make_judgement(
+            "graded", verdict, [odds, *(gap / 9 for gap in gaps)], probability, details
+        )
         return replace(judgement, reason=reason, grades=grades)
 
 
@@ -181,15 +172,3 @@ POLLS: dict[str, type[Poll]] = {
     "aspects": AspectPoll,
     "graded": GradedPoll,
 }
-
-
-def _judgement(mode: str, verdict: bool, margins: list[float], share: float, votes: dict) -> Judgement:
-    if share == 0.5 or (share > 0.5) != verdict:  # the rule can overrule the plain count
-        share = 0.501 if verdict else 0.499
-    return Judgement(verdict, dict(zip(margin_names(mode), margins, strict=True)), share, votes)
-
-
-def _draw(triple: Triple) -> bool:
-    """Settle a dead heat by a hash of the texts, which favours neither position."""
-    a, b = (hashlib.sha256(ascii((triple.anchor, text)).encode()).digest() for text in (triple.a, triple.b))
-    return a <= b

@@ -6,7 +6,7 @@ import re
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from narsim.errors import NarSimError
-from narsim.llm.protocol import one_line
+from narsim.llm.protocol import quotable
 from narsim.llm.settings import LLMSettings
 
 
@@ -48,4 +48,4 @@ class Credentials:
         if len(self.key) >= 8:  # servers echo a key's two ends with its middle masked
             ends = re.escape(self.key[:4]), re.escape(self.key[-4:])
             text = re.sub(rf"\b{ends[0]}[\w-]*(\*|\.\.\.)[\w*.-]*|(\*|\.\.\.)[\w-]*{ends[1]}\b", "***", text)
-        return one_line(text)
+        return quotable(text)

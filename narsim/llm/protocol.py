@@ -5,6 +5,7 @@ from typing import Any
 
 from narsim.llm.chat import Attempt, Reply
 from narsim.llm.faults import NoAnswer
+from narsim.llm.replies import one_line
 
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
@@ -81,6 +82,6 @@ def check_read_whole(attempt: Attempt, reply: Reply) -> None:
         )
 
 
-def one_line(text: str) -> str:
+def quotable(text: str) -> str:
     """A server's words, short and safe to print."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:300].rstrip(".")
+    return one_line(text)[:300].rstrip(".")

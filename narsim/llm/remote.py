@@ -6,9 +6,6 @@ import logging
 import os
 import re
 import ssl
-import time
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from narsim.errors import NarSimError
@@ -24,10 +21,10 @@ from narsim.llm.protocol import (
 )
 from narsim.llm.proxy import proxy_for
 from narsim.llm.settings import LLMSettings
+from narsim.llm.statuses import asked_wait, real_status
 from narsim.progress import log
 
 OPTIONAL = ("max_tokens", "max_completion_tokens", "temperature", "seed")
-ABSURD_WAIT = 3 * 3600  # seconds
 THIS_PROMPT_ONLY = re.compile(
     r"content.?(filter|policy)|invalid_prompt|flagged|context.?(length|size|window)|too long", re.IGNORECASE
 )
@@ -108,10 +105,10 @@ class RemoteBackend:
 
     def _fault(self, response: Any, body: Any, sent: dict[str, Any]) -> Exception:
         """What an error means: for the run, for this prompt, or only for now."""
-        status, text, settings = _status(response, body), response.text, self._settings
+        status, text, settings = real_status(response, body), response.text, self._settings
         said = f"{self._where} answered {status} ({self._credentials.scrub(explanation(body))})"
         if status == 402 and "retry-after" in response.headers:
-            return Unavailable(said, _wait(response))
+            return Unavailable(said, asked_wait(response))
         if status == 402 or "insufficient_quota" in text:
             return NarSimError(f"The judge's credit is used up: {said}. The answers so far are stored.")
         if status == 413 or (status in (400, 403, 422) and THIS_PROMPT_ONLY.search(text)):
@@ -123,7 +120,7 @@ class RemoteBackend:
         if "response_format" in sent and re.search(r"response.format|json.schema", text, re.IGNORECASE):
             return self._do_without("response_format", said)
         if status in (408, 409, 429) or status >= 500:
-            return Unavailable(said, _wait(response))
+            return Unavailable(said, asked_wait(response))
         if "logprobs" in sent and re.search(r"log.?prob", text, re.IGNORECASE):
             return NarSimError(f"{said}. Use judge.mode=votes with this model.")
         if status == 404 or "model_not_found" in text:
@@ -142,29 +139,3 @@ class RemoteBackend:
             log.warning(f"{self._settings.model} is now asked without `{name}`: {said}.")
         self._omitted.add(name)
         return Adjusted()
-
-
-def _status(response: Any, body: Any) -> int:
-    """OpenRouter answers 200, and gives the real status as its error's code."""
-    if not response.is_success:
-        return response.status_code
-    match error_in(body):
-        case {"code": code} if re.fullmatch("[45][0-9][0-9]", str(code)):
-            return int(code)
-    return 502
-
-
-def _wait(response: Any) -> float:
-    """The seconds that the server asks for, in the header or, as Gemini does, in the body."""
-    in_body = re.search(r'"retryDelay":\s*"([\d.]+)s"', response.text)
-    seconds = _retry_after(response.headers.get("retry-after") or (in_body[1] if in_body else ""))
-    return seconds if 0 < seconds < ABSURD_WAIT else 0
-
-
-def _retry_after(header: str) -> float:
-    """The header is a number of seconds or a date."""
-    with suppress(ValueError):
-        return float(header)
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(header).timestamp() - time.time()
-    return 0

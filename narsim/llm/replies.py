@@ -83,6 +83,11 @@ def json_objects(text: str, build: Callable[[list[tuple[str, Any]]], Any]) -> It
             yield found
 
 
+def one_line(text: str) -> str:
+    """A model's or a server's words, safe to print."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
 def _unrepeated(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(unique := dict(fields)) < len(fields):
         raise BadReply(AMBIGUOUS)

@@ -5,7 +5,7 @@ import pytest
 
 from narsim.judge.settings import MODES
 from tests.servers import answer_batch
-from tests.support import read_rows, write_triples
+from tests.support import MINILM, read_rows, write_triples
 
 BATCH = ["judge.backend=batch", "judge.model=oracle", "cache.dir=c"]
 
@@ -61,3 +61,17 @@ def test_the_judges_of_the_experiments_share_a_round(narsim, oracle, few):
     answer_batch("b", oracle)
     result = narsim(*common)
     assert "position bias" in result.out and "another" not in result.err
+
+
+def test_training_waits_for_its_grades(narsim, oracle, few):
+    common = ["train", f"data.train={few}", "experiment=fast", f"encoder.name={MINILM}", "output=out", *BATCH]
+    common += [
+        "cascade.enabled=true",
+        "judge.mode=graded",
+        "judge.batch_dir=b",
+        "judge.omit=[temperature,seed]",
+    ]
+    assert "8 answers are missing" in narsim(*common, fails=True).err
+    assert not Path("out/checkpoint.json").exists()
+    assert not any({"temperature", "seed"} & call.body.keys() for call in answer_batch("b", oracle))
+    assert "judge_log_odds" in narsim(*common).out

@@ -9,7 +9,7 @@ from narsim.errors import NarSimError
 from narsim.judge.replies import FORMS
 from narsim.llm.caller import Caller
 from narsim.llm.export import export_answers
-from narsim.llm.remote import _retry_after
+from narsim.llm.statuses import _retry_after
 from narsim.llm.store import count_answers
 from tests.servers import HANG_UP, Response, completion, error
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from narsim.data.labelled import LabelledSet
 from narsim.judge.cascade import lead
-from narsim.judge.polls import Judgement
+from narsim.judge.judgement import Judgement
 from narsim.metrics import Summary, share_of
 
 PUBLISHED_ACCURACY = {"cascade": 0.59}

@@ -8,7 +8,7 @@ import numpy as np
 from narsim.evaluation.comparison import paired_tests
 from narsim.evaluation.scorer import DesignScorer
 from narsim.evaluation.systems import System
-from narsim.judge.polls import Judgement
+from narsim.judge.judgement import Judgement
 from narsim.metrics import ROUTING_THRESHOLDS, Summary, share_of
 from narsim.training.design import Design
 

@@ -10,7 +10,7 @@ from narsim.errors import NarSimError
 from narsim.llm.batch.ids import CustomId, Topic, mark
 from narsim.llm.chat import Form
 from narsim.llm.faults import NoAnswer, StillThinking
-from narsim.llm.protocol import MALFORMED, error_in, explanation, one_line, read_completion
+from narsim.llm.protocol import MALFORMED, error_in, explanation, quotable, read_completion
 from narsim.llm.store import Stored
 
 
@@ -61,7 +61,7 @@ class Results:
 
     def _author(self, name: CustomId, body: Any, place: str) -> str:
         """Services add a date to a model's name, and Azure answers a deployment under its model's."""
-        signed = one_line(str(body.get("model") or ""))
+        signed = quotable(str(body.get("model") or ""))
         if name.topic.model != mark(self._model):
             return signed
         if signed and signed not in self._model and self._model not in signed:
@@ -76,7 +76,7 @@ def _completion(row: Any) -> Any:
     body = response.get("body", response)  # vLLM has also put it directly under `response`
     status = response.get("status_code", 200)
     if row.get("error") or error_in(body) or status != 200:
-        words = one_line(explanation(row if row.get("error") else body))
+        words = quotable(explanation(row if row.get("error") else body))
         if "could not finish the message" in words.lower():
             raise StillThinking
         raise NoAnswer(
