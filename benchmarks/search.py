@@ -27,6 +27,7 @@ from narsim.collection.corpus import open_index
 from narsim.collection.index import Index
 from narsim.collection.search import SHORTLIST
 from narsim.data.bundled import GROUPS
+from narsim.model.reader import StoryReader
 from narsim.text.masking import mask
 
 BLOCK = 768
@@ -84,8 +85,7 @@ def main() -> None:
         width, start = model.embed(pool).shape[1], time.perf_counter()
         index = open_index(
             corpus,
-            model.checkpoint,
-            model.encoders,
+            StoryReader(model.checkpoint, model.encoders),
             embedder=lambda batch: synthetic((int(story.id) for story in batch), width),
         )
         size = sum(path.stat().st_size for path in Path(folder).glob("**/indexes/*/*"))

@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - parts@_global_: [design, columns, compute, cache, plugins]
+  - parts@_global_: [design, columns, llm, compute, cache, plugins]
   - features: default
   - trainer: default
   - experiment: null

@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - parts@_global_: [columns, compute, cache, plugins]
+  - parts@_global_: [columns, llm, compute, cache, plugins]
   - runtime: local
   - features: null
   - experiment: null
@@ -8,3 +8,4 @@ defaults:
 input: ???  # a file of stories, a folder of text files, or - for standard input
 output: ???  # a .npy file, or a submission .zip, which keeps its track_a.jsonl
 checkpoint: null  # a folder, a shipped name, latest, or [one,two] for their mean; null is default
+aspect: null  # theme, course or outcome compares on that alone

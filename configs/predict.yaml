@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - parts@_global_: [decision, columns, judging, compute, cache, plugins]
+  - parts@_global_: [decision, columns, cascade, llm, compute, cache, plugins]
   - runtime: local
   - features: null
   - experiment: null

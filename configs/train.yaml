@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - parts@_global_: [design, columns, judging, compute, cache, plugins]
+  - parts@_global_: [design, columns, cascade, llm, compute, cache, plugins]
   - runtime: local
   - features: default
   - trainer: default

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from narsim.cards.card import Card
+    from narsim.cards.supply import CardSettings
     from narsim.data.triple import Triple
     from narsim.encoders.runtime import Runtime
     from narsim.encoders.settings import Compute
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 __version__ = "1.0.0"
 __all__ = [
+    "Card",
+    "CardSettings",
     "CascadeSettings",
     "Compute",
     "Feature",
@@ -35,6 +39,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Card": "cards.card",
+    "CardSettings": "cards.supply",
     "CascadeSettings": "judge.settings",
     "Compute": "encoders.settings",
     "Feature": "features.base",

@@ -1,7 +1,7 @@
 """The predictor that users hold."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -9,32 +9,32 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from narsim.batches import batched
+from narsim.cards.card import Card
+from narsim.cards.supply import CardSettings, stories_in
 from narsim.collection.corpus import open_index
 from narsim.collection.index import Index
 from narsim.collection.search import SHORTLIST, Hit, Query, search
 from narsim.data.named import is_named
 from narsim.data.readers import StoryFile
 from narsim.data.sources import read_stories, read_triples, stream_triples
-from narsim.data.triple import Triple
+from narsim.data.triple import Story, Triple
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.runtime import Runtime
 from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
-from narsim.features.base import pairs_of
-from narsim.features.cross_encoder import CrossEncoder
-from narsim.judge.judge import Estimate, Judge
+from narsim.judge.judge import Estimate
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.llm.batch.pending import collecting
+from narsim.model.aspects import focus
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.checkpoint import Checkpoint
-from narsim.model.decision import Verdict, by_cascade, by_ranker, by_tiebreak
-from narsim.model.embedding import embed
+from narsim.model.decider import Decider, Margins
+from narsim.model.decision import Verdict
 from narsim.model.explanation import Explanation, explain
-from narsim.model.judging import switch_cascade, vote_weights
-from narsim.model.ranker import Ranker
+from narsim.model.llm_work import LLMWork
+from narsim.model.reader import StoryReader
 from narsim.paths import cache_folder, expand
 
-Margins = dict[str, float]
 Triples: TypeAlias = Any  # a path, a set's name, a list or a DataFrame
 Stories: TypeAlias = Any
 
@@ -52,18 +52,21 @@ class NarSim:
         encoders: Encoders,
         cascade: CascadeSettings | None = None,
         judge: JudgeSettings | None = None,
+        cards: CardSettings | None = None,
     ) -> None:
-        self.checkpoint, self.encoders = checkpoint, encoders
-        self.cascade = switch_cascade(cascade, judge)
-        self.judge: Judge | None = None
-        self._fused: Ranker | None = None
-        if self.cascade.enabled:
-            judge = judge or JudgeSettings()
-            self._fused = vote_weights(checkpoint, judge)
-            polling = replace(self.cascade, early_stop=False) if self._fused else self.cascade
-            self.judge = Judge(judge, polling, encoders.cache.path.parent, compute=encoders.compute)
-        if not checkpoint.features and (not self.judge or self.cascade.fallback or self.cascade.below):
-            raise NarSimError("With checkpoint=none the judge decides every triple. Set checkpoint=default.")
+        work, fused = LLMWork.of(judge, cascade, cards, checkpoint.needs_cards).fused_with(checkpoint)
+        if not checkpoint.features and (
+            not work.cascade.enabled or work.cascade.fallback or work.cascade.below
+        ):
+            raise NarSimError(
+                "With checkpoint=none the judge decides every triple, and narsim cannot embed or search. "
+                "Set checkpoint=default."
+            )
+        self.checkpoint, self.encoders, self.cascade = checkpoint, encoders, work.cascade
+        self.judge = work.open_judge(encoders, every_vote=bool(fused))
+        self.usage = work.usage if work.is_needed else None  # what the LLM has cost so far
+        self._reader = StoryReader(checkpoint, encoders, work.open_cards(encoders))
+        self._decider = Decider(checkpoint, encoders, self.judge, fused)
 
     @classmethod
     def load(
@@ -77,13 +80,20 @@ class NarSim:
         cascade: CascadeSettings | None = None,
         compute: Compute | None = None,
         runtime: Runtime | None = None,
+        cards: CardSettings | Any = None,
+        aspect: str | None = None,
     ) -> Self:
         """Open a folder, a shipped name or `latest`, or a list of them to average. Models load when needed.
 
-        `tiebreak` and `epsilon` default to the checkpoint's. Passing a `judge` turns the cascade on.
+        `tiebreak` and `epsilon` default to the checkpoint's. Passing a `judge` turns the cascade on, unless
+        the checkpoint reads cards: it then writes those. `cards` may be just their file. With an `aspect`,
+        `theme`, `course` or `outcome`, stories are compared on that alone.
         """
         opened = open_checkpoint(checkpoint).with_tiebreak(tiebreak, epsilon)
-        return cls(opened, (runtime or Runtime()).encoders(cache_folder(cache_dir), compute), cascade, judge)
+        if aspect is not None:
+            opened = focus(opened, aspect)
+        encoders = (runtime or Runtime()).encoders(cache_folder(cache_dir), compute)
+        return cls(opened, encoders, cascade, judge, CardSettings.of(cards))
 
     def compare(self, anchor: str, a: str, b: str) -> Verdict:
         return self.predict([(anchor, a, b)])[0]
@@ -95,12 +105,11 @@ class NarSim:
 
     def stream(self, triples: Triples) -> Iterator[tuple[Triple, Verdict]]:
         """Each triple with its verdict, a batch at a time."""
-        for batch in batched(stream_triples(triples), self.encoders.batch_size):
-            margins = self.margins(batch)
-            verdicts = self._ranked(batch, margins)
-            self._ask_judge(batch, margins, verdicts)
-            self._break_ties(batch, verdicts)
-            yield from zip(batch, verdicts, strict=True)
+        for batch in self._batches(triples):
+            if ready := self._reader.triples(batch):
+                yield from zip(batch, self._decider.decide(ready), strict=True)
+            elif self.judge and not self.cascade.below:  # cards await a batch, so votes can join that one
+                self.judge.judge(batch)
         self.encoders.report_shortened()
 
     def embed(self, stories: Stories) -> np.ndarray:
@@ -110,75 +119,75 @@ class NarSim:
 
     def embed_batches(self, stories: Stories) -> Iterator[np.ndarray]:
         """The rows of `embed`, a batch at a time."""
-        for batch in batched(_stories(stories), self.encoders.batch_size):
-            yield embed([story.text for story in batch], self.checkpoint, self.encoders)
+        return map(self._reader.vectors, self._reader.batches(_stories(stories)))
+
+    def describe(self, stories: Stories) -> list[Card | None]:
+        """Each story's card: an LLM's if the checkpoint reads cards, else only its ending and motifs.
+
+        None is a story that the LLM refused, where `CardSettings(fallback=True)` allows that.
+        """
+        return [card for _, card in self.stream_cards(stories)]
+
+    def stream_cards(self, stories: Stories) -> Iterator[tuple[Story, Card | None]]:
+        """Each story with its card, a batch at a time."""
+        for batch in self._reader.batches(_stories(stories)):
+            yield from zip(batch, self._reader.describe(batch), strict=True)
 
     def index(self, corpus: Stories, columns: Mapping[str, str | None] | None = None) -> Index:
-        """The index of a file, folder, list or table of stories, built unless the cache has a fresh one."""
-        return open_index(corpus, self.checkpoint, self.encoders, columns)
+        """The index of a file or folder of stories, built unless the cache has a fresh one."""
+        return open_index(corpus, self._reader, columns)
 
     def search(
-        self, corpus: Stories | Index, query: str, k: int = 10, shortlist: int = SHORTLIST
+        self,
+        corpus: Stories | Index,
+        query: str,
+        k: int = 10,
+        shortlist: int = SHORTLIST,
+        *,
+        rerank: int = 0,
+        columns: Mapping[str, str | None] | None = None,
     ) -> list[Hit]:
-        """The `k` narratively closest stories of a corpus, or of this model's `index` of one."""
-        checked = Query.checked(query, k, shortlist)
-        index = corpus if isinstance(corpus, Index) else self.index(corpus)
-        return search(index, checked, self.checkpoint, self.encoders)
+        """The `k` narratively closest stories of a corpus, or of this model's `index` of one.
+
+        The judge reorders the best `rerank` of the shortlist.
+        """
+        checked = Query.checked(query, k, shortlist, rerank)
+        if rerank and not self.judge:
+            raise NarSimError("rerank needs a judge. Load the model with one, and with the cascade enabled.")
+        index = (
+            corpus if isinstance(corpus, Index) else open_index(corpus, self._reader, columns, checked.story)
+        )
+        return search(index, checked, self._reader.locally(), self._decider.judged_lead)
 
     def explain(self, triples: Triples) -> list[Explanation]:
         """The sentences behind each component, and those that match between the stories."""
-        parts = batched(stream_triples(triples), self.encoders.batch_size)
-        return [one for batch in parts for one in explain(batch, self.checkpoint, self.encoders)]
+        return [
+            one for batch in self._batches(triples) for one in explain(batch, self.checkpoint, self.encoders)
+        ]
 
     def estimate(self, triples: Triples) -> Estimate:
-        """The judge's calls and tokens that predicting would take."""
-        total = Estimate()
-        for batch in batched(stream_triples(triples), self.encoders.batch_size):
-            if self.cascade.below:
-                batch = [batch[i] for i in self._routed(self._ranked(batch, self.margins(batch)))]
-            if self.judge:
-                total += self.judge.estimate(batch)
+        """The LLM's calls and tokens that predicting would take."""
+        rows = read_triples(triples)
+        total = self.estimate_cards(story for batch in self._batches(rows) for story in stories_in(batch))
+        is_routing_known = not (total.max_calls and self.cascade.below)  # it depends on the cards
+        for batch in self._batches(rows) if self.judge else ():
+            assert self.judge
+            if self.cascade.below and is_routing_known:
+                batch = self._decider.routed(self._reader.triples(batch) or [])
+            votes = self.judge.estimate(batch)
+            total += votes if is_routing_known else replace(votes, min_calls=0, min_tokens=0)
         return total
+
+    def estimate_cards(self, stories: Iterable[Story]) -> Estimate:
+        """The calls and tokens that these stories' cards would take."""
+        return self._reader.cards.estimate(stories) if self._reader.cards else Estimate()
 
     def margins(self, triples: Sequence[Triple]) -> list[Margins]:
         """f(anchor, A) − f(anchor, B) for each feature that has a weight."""
-        rankers, features = (self.checkpoint.ranker, self._fused or {}), self.checkpoint.features
-        used = [name for name in features if any(name in one and one[name].weight for one in rankers)]
-        pairs = {name: features[name].pairs(triples) for name in used}  # a fault comes before the work
-        columns = {
-            name: features[name].margins(
-                triples, features[name].extract(pairs[name], self.encoders), self.checkpoint.states[name]
-            )
-            for name in used
-        }
-        return [{name: float(column[i]) for name, column in columns.items()} for i in range(len(triples))]
+        return self._decider.margins(self._reader.triples(triples) or [])
 
-    def _ranked(self, triples: list[Triple], margins: list[Margins]) -> list[Verdict]:
-        return [by_ranker(t, self.checkpoint.ranker, row) for t, row in zip(triples, margins, strict=True)]
-
-    def _routed(self, verdicts: list[Verdict]) -> list[int]:
-        below = self.cascade.below
-        return [i for i, verdict in enumerate(verdicts) if below is None or verdict.confidence < below]
-
-    def _ask_judge(self, triples: list[Triple], margins: list[Margins], verdicts: list[Verdict]) -> None:
-        if not self.judge:
-            return
-        routed = self._routed(verdicts)
-        for i, judgement in zip(routed, self.judge.judge([triples[i] for i in routed]), strict=True):
-            if judgement:
-                verdicts[i] = by_cascade(triples[i], verdicts[i], judgement, self._fused, margins[i])
-            else:
-                verdicts[i] = replace(verdicts[i], fallback=True)
-
-    def _break_ties(self, triples: list[Triple], verdicts: list[Verdict]) -> None:
-        tiebreak = self.checkpoint.tiebreak
-        gap = tiebreak.epsilon * tiebreak.unit
-        close = [i for i, v in enumerate(verdicts) if v.decided_by == "ranker" and abs(v.score) <= gap]
-        if tiebreak.enabled and close:
-            feature, tied = CrossEncoder(tiebreak.cross_encoder), [triples[i] for i in close]
-            margins = feature.margins(tied, feature.extract(pairs_of(tied), self.encoders), {})
-            for i, margin in zip(close, margins, strict=True):
-                verdicts[i] = by_tiebreak(verdicts[i], float(margin))
+    def _batches(self, triples: Triples) -> Iterator[list[Triple]]:
+        return batched(stream_triples(triples), self.encoders.batch_size)
 
 
 def _stories(source: Stories) -> StoryFile:

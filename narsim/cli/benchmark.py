@@ -3,11 +3,15 @@
 import shlex
 from dataclasses import dataclass
 
+from narsim.cards.supply import stories_in
 from narsim.cli.arguments import Arguments
-from narsim.cli.parts import ReadsStories
+from narsim.cli.parts import UsesLLM, reporting_usage
 from narsim.cli.train import parse_design
 from narsim.data.labelled import LabelledSet
 from narsim.evaluation.designs import benchmark
+from narsim.judge.judge import Estimate
+from narsim.judge.settings import CascadeSettings
+from narsim.model.llm_work import LLMWork
 from narsim.paths import cache_folder
 from narsim.progress import show
 from narsim.report.designs import benchmark_text
@@ -21,7 +25,7 @@ class DataSettings:
 
 
 @dataclass(frozen=True)
-class Settings(ReadsStories, Design):
+class Settings(UsesLLM, Design):
     data: DataSettings
     against: str | None
     arguments: Arguments
@@ -36,4 +40,11 @@ def run(settings: Settings) -> None:
     config_dir = own.config_dir or settings.arguments.config_dir
     baseline = parse_design(Arguments([*shared, *own.overrides], config_dir), "against")
     encoders = settings.runtime.encoders(cache_folder(settings.cache.dir), settings.compute)
-    show(benchmark_text(benchmark(baseline, Design.within(settings), training, validation, encoders)))
+    candidate, no_votes = Design.within(settings), CascadeSettings(enabled=False)
+    work = LLMWork.of(settings.judge, no_votes, settings.cards, baseline.reads_cards or candidate.reads_cards)
+    cards = work.open_cards(encoders)
+    if settings.dry_run:
+        show(cards.estimate(stories_in([*training.triples, *validation.triples])) if cards else Estimate())
+        return
+    with reporting_usage(work.usage if work.is_needed else None):
+        show(benchmark_text(benchmark(baseline, candidate, training, validation, encoders, cards)))

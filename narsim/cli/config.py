@@ -12,7 +12,8 @@ from narsim.errors import NarSimError
 from narsim.presets import Config, compose_presets, preset_groups, set_by_presets, set_value
 from narsim.validation import Built, build, warn_unused
 
-_REMEMBERED = ("judge", "cascade")  # where the user and the presets are silent, a checkpoint may speak
+# In these sections, where the user and the presets are silent, a checkpoint may speak.
+_REMEMBERED = ("judge", "cascade", "cards")
 
 
 def configure(command: str, settings: type[Built], arguments: Arguments | Sequence[str]) -> Built:

@@ -2,26 +2,29 @@
 
 from dataclasses import dataclass
 
-from narsim.cli.parts import ReadsStories, resources
+from narsim.cli.parts import OneByOne, load_reader, reporting_usage
 from narsim.data.sources import read_stories
 from narsim.data.submission import vector_file
 from narsim.files.atomic import check_writable
-from narsim.predictor import NarSim
-from narsim.progress import log, progress_bar
+from narsim.progress import log, progress_bar, show
+from narsim.validation import listed
 
 
 @dataclass(frozen=True)
-class Settings(ReadsStories):
+class Settings(OneByOne):
     input: str
     output: str
-    checkpoint: str | list[str] | None
 
 
 def run(settings: Settings) -> None:
-    check_writable([settings.output], [settings.input])
-    model = NarSim.load(settings.checkpoint, **resources(settings))
+    check_writable([settings.output], [settings.input, *listed(settings.cards.file)])
+    model = load_reader(settings)
     stories = read_stories(settings.input, columns=settings.columns)
+    if settings.dry_run:
+        show(model.estimate_cards(stories))
+        return
     with (
+        reporting_usage(model.usage),
         vector_file(settings.output, len(stories)) as write,
         progress_bar(len(stories), "Embedding", "story") as bar,
     ):

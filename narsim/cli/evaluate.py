@@ -41,13 +41,18 @@ def run(settings: Settings) -> None:
         if model
         else settings.runtime.encoders(cache_folder(settings.cache.dir), settings.compute)
     )
-    with reporting_usage(model.judge if model else None):
+    with reporting_usage(model.usage if model else None):
         evaluation = evaluate(scored, encoders, model, _model_name(settings), predictions, baselines)
     show(report_evaluation(evaluation, folder))
 
 
 def _warn_without_checkpoint(settings: Settings, baselines: list[str]) -> None:
-    deciding = changed("cascade", settings.cascade) + changed("judge", settings.judge)
+    deciding = (
+        changed("cascade", settings.cascade)
+        + changed("judge", settings.judge)
+        + changed("cards", settings.cards)
+    )
+    deciding += ["aspect"] * bool(settings.aspect)
     deciding += [f"tiebreak.{name}" for name, value in vars(settings.tiebreak).items() if value is not None]
     warn_unused(deciding, "on predictions=. Name a checkpoint to run")
     if not ENCODER_BASELINES.keys() & baselines:
@@ -59,4 +64,5 @@ def _model_name(settings: Settings) -> str:
     ranker = [
         Path(name).absolute().name for name in listed(settings.checkpoint or "default") if name != "none"
     ]
-    return " + ".join(ranker + [settings.judge.model] * settings.cascade.enabled)
+    name = " + ".join(ranker + [settings.judge.model] * settings.cascade.enabled)
+    return f"{name}, by {settings.aspect}" if settings.aspect else name

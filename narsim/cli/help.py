@@ -10,12 +10,13 @@ COMMANDS = {
     "evaluate": "score a checkpoint or prediction files, and write a report",
     "embed": "write one vector for each story",
     "search": "find the narratively closest stories of a corpus",
+    "describe": "write each story's card: its theme, course, outcome, ending and motifs",
     "tune": "fine-tune the encoder on story groups or triples",
     "benchmark": "compare a design with the default one",
     "reproduce": "run the two papers' experiments, and narsim's own",
     "data": "download and verify the official splits",
     "cache": "show the cache's size, or clear its vectors",
-    "votes": "export or import the judge's stored votes",
+    "votes": "export or import the LLM's stored votes and cards",
 }
 
 

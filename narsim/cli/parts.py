@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from narsim.cards.supply import CardSettings
 from narsim.encoders.runtime import Runtime
 from narsim.encoders.settings import Compute
-from narsim.judge.judge import Judge
+from narsim.judge.judge import Usage
 from narsim.judge.settings import CascadeSettings, JudgeSettings
 from narsim.predictor import NarSim
 from narsim.progress import log
@@ -29,15 +30,27 @@ class ReadsStories:
 
 
 @dataclass(frozen=True)
-class AsksJudge(ReadsStories):
+class UsesLLM(ReadsStories):
     dry_run: bool
-    cascade: CascadeSettings
     judge: JudgeSettings
+    cards: CardSettings
 
 
 @dataclass(frozen=True)
-class GivesVerdicts(AsksJudge):
+class OneByOne(UsesLLM):
+    """For a command that runs a checkpoint on single stories."""
+
     checkpoint: str | list[str] | None
+    aspect: str | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class AsksJudge(UsesLLM):
+    cascade: CascadeSettings
+
+
+@dataclass(frozen=True)
+class GivesVerdicts(AsksJudge, OneByOne):
     tiebreak: TiebreakSettings
 
 
@@ -46,22 +59,25 @@ def resources(settings: ReadsStories) -> dict[str, Any]:
     return {"cache_dir": settings.cache.dir, "compute": settings.compute, "runtime": settings.runtime}
 
 
-def load_model(settings: GivesVerdicts) -> NarSim:
+def load_reader(settings: OneByOne, **others: Any) -> NarSim:
+    options = resources(settings) | {"cascade": CascadeSettings(enabled=False)} | others
     return NarSim.load(
-        settings.checkpoint,
-        tiebreak=settings.tiebreak.enabled,
-        epsilon=settings.tiebreak.epsilon,
-        judge=settings.judge,
-        cascade=settings.cascade,
-        **resources(settings),
+        settings.checkpoint, judge=settings.judge, cards=settings.cards, aspect=settings.aspect, **options
+    )
+
+
+def load_model(settings: GivesVerdicts) -> NarSim:
+    tiebreak = settings.tiebreak
+    return load_reader(
+        settings, cascade=settings.cascade, tiebreak=tiebreak.enabled, epsilon=tiebreak.epsilon
     )
 
 
 @contextmanager
-def reporting_usage(judge: Judge | None) -> Iterator[None]:
-    """End with what the judge cost, also when the run fails."""
+def reporting_usage(usage: Usage | None) -> Iterator[None]:
+    """End with what the LLM cost, also when the run fails."""
     try:
         yield
     finally:
-        if judge:
-            log.info("%s", judge.usage)
+        if usage:
+            log.info("%s", usage)

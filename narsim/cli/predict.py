@@ -14,6 +14,7 @@ from narsim.files.atomic import atomic_file, check_writable
 from narsim.files.outputs import write_jsonl
 from narsim.llm.batch.pending import collecting
 from narsim.progress import log, progress_bar, show
+from narsim.validation import listed
 
 _STAGES = {"ranker": "ranker", "cascade": "judge", "tiebreak": "tie-break"}
 
@@ -31,14 +32,14 @@ def run(settings: Settings) -> None:
     outputs = [settings.output, settings.details, settings.report]
     if outputs.count("-") > 1:
         raise NarSimError("Only one output can go to standard output. Set output=FILE.")
-    check_writable(outputs, [find_triples(settings.input), settings.track_b])
+    check_writable(outputs, [find_triples(settings.input), settings.track_b, *listed(settings.cards.file)])
     triples, model = read_triples(settings.input, columns=settings.columns), load_model(settings)
     if settings.dry_run:
         show(model.estimate(triples))
         return
 
     for_a, stages, kept = 0, Counter[str](), []
-    with reporting_usage(model.judge), ExitStack() as stack:
+    with reporting_usage(model.usage), ExitStack() as stack:
         track_b = Path(settings.track_b) if settings.track_b else None
         write = stack.enter_context(submission(settings.output, track_b))
         details = stack.enter_context(atomic_file(settings.details)) if settings.details else None

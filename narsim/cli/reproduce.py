@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from narsim.cards.supply import CardSupply, stories_in
 from narsim.cli.arguments import Arguments
 from narsim.cli.parts import AsksJudge, reporting_usage
 from narsim.cli.train import parse_design, shapes_design
@@ -11,12 +12,16 @@ from narsim.errors import NarSimError
 from narsim.evaluation.experiments.judges import find_judges
 from narsim.evaluation.experiments.reproduce import EXPERIMENTS, reproduce
 from narsim.files.names import printable, short_name
+from narsim.judge.judge import Estimate
+from narsim.model.llm_work import warn_of_unused_cards
 from narsim.paths import cache_folder
 from narsim.progress import show
 from narsim.report.folder import ReportFolder
 from narsim.report.reproduction import RESULTS, report_reproduction
 from narsim.training.design import Design
 from narsim.validation import changed, listed, warn_unused
+
+_CHANGEABLE = {"ours", "graded"}  # by design=
 
 
 @dataclass(frozen=True)
@@ -60,22 +65,28 @@ def run(settings: Settings) -> None:
         settings.naive_model,
         settings.compute,
     )
+    encoders = settings.runtime.encoders(cache_dir, settings.compute)
+    reads_cards = any(one.reads_cards for one in designs.values())
+    warn_of_unused_cards(settings.cards, reads_cards)
+    cards = (
+        CardSupply(settings.cards, settings.judge, cache_dir, encoders.compute, judges.usage)
+        if reads_cards
+        else None
+    )
     if settings.dry_run:
-        show(judges.estimate(scored.triples))
+        of_cards = cards.estimate(stories_in([*training.triples, *scored.triples])) if cards else Estimate()
+        show(judges.estimate(scored.triples, training.triples) + of_cards)
         return
 
-    encoders = settings.runtime.encoders(cache_dir, settings.compute)
-    with reporting_usage(next(iter(judges.by_part.values()), None)):
-        results = reproduce(scored, training, designs, judges, encoders, _changes(settings, chosen))
+    with reporting_usage(judges.usage if judges.by_part or cards else None):
+        results = reproduce(scored, training, designs, judges, encoders, _changes(settings, chosen), cards)
     show(report_reproduction(results, folder))
 
 
 def _designs(settings: Settings, chosen: list[str]) -> dict[str, Design]:
     encoder = [("encoder.name", settings.encoder.name)] if settings.encoder.name else []
-    overrides = {
-        "duluth": [("experiment", "duluth")],
-        "ours": Arguments.parse(listed(settings.design)).overrides,
-    }
+    changed_by_user = Arguments.parse(listed(settings.design)).overrides
+    overrides = {"duluth": [("experiment", "duluth")], "ours": changed_by_user, "graded": changed_by_user}
     return {
         name: parse_design(Arguments([*encoder, *own], settings.arguments.config_dir), "design")
         for name, own in overrides.items()
@@ -84,14 +95,14 @@ def _designs(settings: Settings, chosen: list[str]) -> dict[str, Design]:
 
 
 def _changes(settings: Settings, chosen: list[str]) -> list[str]:
-    name = settings.encoder.name if {"duluth", "ours"} & set(chosen) else None
-    design = filter(shapes_design, listed(settings.design) if "ours" in chosen else [])
+    name = settings.encoder.name if set(chosen) - {"cicl26"} else None
+    design = filter(shapes_design, listed(settings.design) if _CHANGEABLE & set(chosen) else [])
     encoder = [f"encoder.name={short_name(name)}"] if name else []
     return [*encoder, *(f"{printable(one)} (ours)" for one in design)]
 
 
 def _warn_of_unused(settings: Settings, chosen: list[str]) -> None:
-    if "ours" not in chosen and listed(settings.design):
+    if not _CHANGEABLE & set(chosen) and listed(settings.design):
         warn_unused(["design"], "without the experiment ours")
     if chosen == ["cicl26"]:
         fitting = ["data.train"] if listed(settings.data.train) not in ([], ["dev"]) else []

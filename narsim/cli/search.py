@@ -3,47 +3,63 @@
 import os
 import shutil
 import textwrap
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
-from narsim.cli.parts import ReadsStories, resources
-from narsim.collection.search import Hit, Query, search
+from narsim.cli.parts import AsksJudge, OneByOne, load_reader, reporting_usage
+from narsim.collection.search import Hit, Query
 from narsim.data.cleaning import STORY_CHARACTERS
-from narsim.encoders.encoders import Encoders
+from narsim.data.sources import read_stories
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file, check_writable
 from narsim.files.outputs import write_jsonl
 from narsim.files.source import BAD_BYTES, UNDECODED, Source, reading
-from narsim.paths import cache_folder
-from narsim.predictor import NarSim
+from narsim.judge.settings import CascadeSettings
 from narsim.progress import log, show
+from narsim.validation import listed, warn_unused
 
 
 @dataclass(frozen=True)
-class Settings(ReadsStories):
+class Settings(AsksJudge, OneByOne):
     corpus: str
     query: str | None
     query_file: str | None
     k: int
     shortlist: int
+    rerank: int | None
     output: str | None
-    checkpoint: str | list[str] | None
 
 
 def run(settings: Settings) -> None:
-    check_writable([settings.output], [settings.corpus, settings.query_file])
-    query = Query.checked(_query_text(settings), settings.k, settings.shortlist)
-    model = NarSim.load(settings.checkpoint, **resources(settings))
-    index = model.index(settings.corpus, settings.columns)
-    local = Encoders(cache_folder(settings.cache.dir), settings.compute)  # one query is not worth a cluster
-    hits = search(index, query, model.checkpoint, local)
+    check_writable([settings.output], [settings.corpus, settings.query_file, *listed(settings.cards.file)])
+    rerank = settings.k * settings.cascade.enabled if settings.rerank is None else settings.rerank
+    query = Query.checked(_query_text(settings), settings.k, settings.shortlist, rerank)
+    warn_unused(settings.cascade.changed(["below"]), "in a search")
+    cascade = CascadeSettings(
+        **{name: getattr(settings.cascade, name) for name in settings.cascade.given} | {"enabled": rerank > 0}
+    )
+    model = load_reader(settings, cascade=cascade)
+    if settings.dry_run:
+        show(model.estimate_cards([*read_stories(settings.corpus, columns=settings.columns), query.story]))
+        if rerank > 1:
+            show(f"Reranking adds the judge's calls for {rerank - 1} triples.")
+        return
+    with reporting_usage(model.usage):
+        hits = model.search(
+            settings.corpus,
+            query.story.text,
+            query.k,
+            query.shortlist,
+            rerank=rerank,
+            columns=settings.columns,
+        )
     if not settings.output:
         show("\n\n".join(map(_readable, hits)))
         return
     with atomic_file(settings.output) as file:
         for hit in hits:
-            write_jsonl(file, asdict(hit))
+            write_jsonl(file, hit.as_row())
     if settings.output != "-":
-        log.info("Wrote the closest %d of %d stories to %s.", len(hits), len(index), settings.output)
+        log.info("Wrote the closest %d stories to %s.", len(hits), settings.output)
 
 
 def _query_text(settings: Settings) -> str | None:
@@ -74,6 +90,10 @@ def _readable(hit: Hit) -> str:
 
     name = "".join(filter(str.isprintable, hit.origin if hit.id is None else str(hit.id)))
     lines = [f"{hit.rank:>2}. {name}  (score {hit.score:.2f})", paragraph("story", hit.text)]
+    if hit.reason.words:
+        lines.append(paragraph("why", hit.reason.words))
+    if hit.card and hit.card.theme:
+        lines.append(paragraph("theme", hit.card.theme))
     if leading := ", ".join(f"{name} {hit.contributions[name]:+.2f}" for name in hit.reason.features):
         lines.append(paragraph("led by", leading))
     for match in hit.reason.sentences[:1]:

@@ -51,12 +51,14 @@ def predict_command(settings: AsksJudge, checkpoint: Checkpoint) -> str:
         command.append(f"plugins=[{','.join(plugins)}]")
     if settings.cache.dir:
         command.append(f"cache.dir={settings.cache.dir}")
-    if settings.cascade.enabled:
+    if files := listed(settings.cards.file):
+        command.append(f"cards.file={files[0]}" if len(files) == 1 else f"cards.file=[{','.join(files)}]")
+    if settings.cascade.enabled or (checkpoint.needs_cards and not files):
         judge = settings.judge
         is_server = judge.backend == "openai"
         command.append(f"judge.base_url={judge.endpoint}" if is_server else f"judge.backend={judge.backend}")
         command += [f"judge.batch_dir={judge.batch_dir}"] if judge.batch_dir else []
-        command += [f"judge.model={judge.model}", f"judge.mode={judge.mode}", "cascade.enabled=true"]
+        command += [f"judge.model={judge.model}", *["cascade.enabled=true"] * settings.cascade.enabled]
     return f"Saved to {checkpoint.folder}. Predict with:\n  {shlex.join(command)}"
 
 

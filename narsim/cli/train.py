@@ -43,7 +43,7 @@ def run(settings: Settings) -> None:
         return
     from narsim.training.train import train
 
-    with reporting_usage(data.judge):
+    with reporting_usage(data.usage):
         model = train(data, settings.output, resume=settings.resume, logger=settings.logger)
     show(summary(model.checkpoint))
     show(predict_command(settings, model.checkpoint))
@@ -55,7 +55,7 @@ def run_sweep(runs: Sequence[tuple[str, Settings]]) -> None:
     def prepared() -> Iterator[SweepRun]:
         for name, settings in runs:
             data = _data(settings)
-            with reporting_usage(data.judge):
+            with reporting_usage(data.usage):
                 yield SweepRun(name, data, settings.logger, settings.resume)
 
     first_name, first = runs[0]
@@ -94,5 +94,6 @@ def _data(settings: Settings) -> "TripleDataModule":
         skip_bad=settings.data.skip_bad,
         judge=settings.judge,
         cascade=settings.cascade,
+        cards=settings.cards,
         **resources(settings),
     )

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from narsim.cards.writer import FORMS
 from narsim.cli.parts import CacheSettings
 from narsim.files.atomic import check_writable
-from narsim.judge.replies import FORMS
 from narsim.llm.export import export_answers, import_answers
 from narsim.llm.store import count_answers
 from narsim.paths import cache_folder

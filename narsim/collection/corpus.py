@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,14 @@ from narsim.collection.index import FORMAT, Embedder, Index, Provenance, write_i
 from narsim.data.checked import is_path
 from narsim.data.roles import ColumnNames
 from narsim.data.sources import read_stories
-from narsim.encoders.encoders import Encoders
+from narsim.data.triple import Story
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.registry import with_models
 from narsim.files.derived import locked
 from narsim.files.folders import TEXT_SUFFIXES
 from narsim.files.source import reading
-from narsim.model.checkpoint import Checkpoint
-from narsim.model.embedding import embed
+from narsim.model.reader import StoryReader
 from narsim.paths import expand
 from narsim.progress import log
 from narsim.text.lexicon import lexicon_digest
@@ -33,12 +33,16 @@ _FOLDER = "indexes"
 
 def open_index(
     corpus: Any,
-    checkpoint: Checkpoint,
-    encoders: Encoders,
+    reader: StoryReader,
     columns: ColumnNames = None,
+    query: Story | None = None,
     embedder: Embedder | None = None,
 ) -> Index:
-    """The corpus is parsed only if it has no fresh index. `embedder` stands in for the checkpoint's."""
+    """The corpus is parsed only if it has no fresh index. `embedder` stands in for the reader's.
+
+    The card of a `query` is asked for along with the corpus's, which saves a round of batch files.
+    """
+    encoders = reader.encoders
     if is_path(corpus):
         with reading(corpus):
             source, stamp = _identify(corpus)
@@ -47,17 +51,18 @@ def open_index(
         source, stamp = None, _digest([(story.text, story.id, story.origin) for story in corpus])
         if not corpus:
             raise NarSimError("The corpus has no stories.")
-    provenance = Provenance(_digest([stamp, __version__, lexicon_digest()]), fingerprint(checkpoint))
+    provenance = Provenance(_digest([stamp, __version__, lexicon_digest()]), fingerprint(reader))
     named = sorted((role, name) for role, name in (columns or {}).items() if name)
     key = _digest([source, named, provenance.checkpoint])
     folder = encoders.cache.path.parent / _FOLDER / f"{key}-v{FORMAT}"
-    embedder = embedder or (lambda batch: embed([story.text for story in batch], checkpoint, encoders))
     try:
         if folder.exists():
             with locked(folder):
                 if index := Index.read(folder, provenance):
                     return index
         stories = read_stories(source or corpus, columns=columns)
+        if reader.cards:
+            reader.cards.obtain(chain(stories, filter(None, [query])))
         with locked(folder):
             if index := Index.read(folder, provenance):  # another process built it meanwhile
                 return index
@@ -67,7 +72,7 @@ def open_index(
             )
             for outdated in [folder, *folder.parent.glob("*-v1")]:  # whoever has one mapped keeps it
                 shutil.rmtree(outdated, ignore_errors=True)
-            write_index(folder, provenance, stories, embedder, encoders.batch_size)
+            write_index(folder, provenance, stories, embedder or reader.vectors, encoders.batch_size)
             index = Index.read(folder, provenance)
     except OSError as error:
         raise NarSimError(f"Cannot write the index {folder}: {error.strerror}. Set cache.dir=DIR.") from error
@@ -108,10 +113,10 @@ def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def fingerprint(checkpoint: Checkpoint) -> str:
+def fingerprint(reader: StoryReader) -> str:
     """A digest of all that shapes a story's vector, wherever the checkpoint is kept."""
-    identity = cache(ModelSpec.identity)
-    parts: list[object] = []
+    identity, checkpoint = cache(ModelSpec.identity), reader.checkpoint
+    parts: list[object] = [reader.cards.identity()] if reader.cards else []
     for name, feature in checkpoint.features.items():
         if checkpoint.ranker[name].weight:
             state = sorted((key, array.tobytes().hex()) for key, array in checkpoint.states[name].items())

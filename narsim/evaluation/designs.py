@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from narsim.cards.supply import CardSupply
 from narsim.data.labelled import LabelledSet
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
@@ -47,6 +48,7 @@ def benchmark(
     training: LabelledSet,
     validation: LabelledSet,
     encoders: Encoders,
+    cards: CardSupply | None = None,
 ) -> Benchmark:
     """Both are cross-validated on the candidate's folds."""
     if baseline.folds != candidate.folds:
@@ -56,7 +58,7 @@ def benchmark(
     if not changes:
         log.warning("The two designs are the same. Change one, or name a baseline with against=.")
     warn_unused([key for key in changes if key.startswith("tiebreak.")], "on the scores that are compared")
-    scorer, designs = DesignScorer(training, validation, encoders), (baseline, candidate)
+    scorer, designs = DesignScorer(training, validation, encoders, cards), (baseline, candidate)
     held_out = [scorer.fit(design).held_out for design in designs]
     if not len(held_out[0]):
         raise NarSimError("data.train has too few triples to cross-validate.")

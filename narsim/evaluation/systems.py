@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from narsim.data.triple import Triple
-from narsim.features.vector import VectorFeature
+from narsim.features.vector import Cosine
 from narsim.metrics import Summary, auc, log_odds, share_of, summarise
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict
@@ -40,7 +40,8 @@ class System:
                 name,
             )
             return cls(name, role, answers)
-        return cls(name, role, answers, log_odds(probabilities), calibrated=True)
+        calibrated = not any(getattr(verdict, "aspect", None) for verdict in verdicts)
+        return cls(name, role, answers, log_odds(probabilities), calibrated)
 
     @classmethod
     def of_scores(cls, name: str, role: Role, scores: Any, triples: Sequence[Triple]) -> Self:
@@ -66,7 +67,7 @@ def variants(model: NarSim, triples: Sequence[Triple], verdicts: Sequence[Verdic
     used = checkpoint.weighted
     if habits := [*dict.fromkeys(name_of(key) for key, feature in used.items() if not feature.narrative)]:
         found.append(_without(habits, checkpoint, triples, verdicts))
-    vectors = [name for name, f in used.items() if isinstance(f, VectorFeature) and f.narrative]
+    vectors = [name for name, f in used.items() if isinstance(f, Cosine) and f.narrative]
     if any(checkpoint.ranker[name].weight > 0 for name in vectors):
         rows = model.embed(story for triple in triples for story in triple.stories)
         margins = (rows[0::3] * (rows[1::3] - rows[2::3])).sum(axis=1)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from narsim.cards.card import Card
 from narsim.data.triple import Triple
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
@@ -26,6 +27,13 @@ class Feature(ABC):
 
     kind: ClassVar[str]
     narrative: ClassVar[bool] = True  # False keeps it out of embeddings and search
+    reads_cards: ClassVar[bool] = False  # True makes each story in its pairs a `CardedStory`
+    insight: ClassVar[int] = 0  # of the features of one aspect, those with the most serve `aspect=`
+
+    @property
+    def aspect(self) -> str | None:
+        """`theme`, `course` or `outcome`, if it compares that alone."""
+        return None
 
     def pairs(self, triples: Iterable[Triple]) -> list[Pair]:
         """What it compares: two pairs for each triple, A's and then B's."""
@@ -57,6 +65,10 @@ class Feature(ABC):
     def evidence(self, story: str) -> list[str]:
         """The sentences that this feature rests on, if it singles some out."""
         return []
+
+    def tags(self, stories: Sequence[str], encoders: Encoders) -> list[Card] | None:
+        """Each story's ending and motifs, if this feature can tell them with no LLM."""
+        return None
 
 
 def pairs_of(triples: Iterable[Triple]) -> list[Pair]:

@@ -19,6 +19,10 @@ class NarrativeComponent(VectorFeature):
     component: Component
     pooled: bool = True  # False encodes the component's text afresh, as the paper does, the plot with roles
 
+    @property
+    def aspect(self) -> str | None:
+        return {"theme": "theme", "plot": "course", "outcome": "outcome"}.get(self.component)
+
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
         return self._pooled(stories, encoders) if self.pooled else self._afresh(stories, encoders)
 

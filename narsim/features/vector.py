@@ -9,15 +9,14 @@ import numpy as np
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
-from narsim.features.base import Extracted, State, stories_of
+from narsim.features.base import Extracted, Feature, State, stories_of
 from narsim.features.encoder import EncoderFeature
 
 
-@dataclass(frozen=True)
-class VectorFeature(EncoderFeature):
+class Cosine(Feature):
     """A story's view is a few unit rows. Its vector is their mean, once each is centred."""
 
-    centred: bool = True
+    centred: bool
 
     @abstractmethod
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]: ...
@@ -52,6 +51,13 @@ def centre(rows: np.ndarray, state: State) -> np.ndarray:
             f"have {rows.shape[-1]}. Train the checkpoint again."
         )
     return unit(unit(rows) - state["mean"])
+
+
+@dataclass(frozen=True)
+class VectorFeature(Cosine, EncoderFeature):
+    """A cosine between vectors that come from an encoder."""
+
+    centred: bool = True
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

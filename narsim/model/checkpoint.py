@@ -31,7 +31,7 @@ class VoteWeights:
     judge: str
     mode: str
     ranker: Ranker
-    polling: dict[str, Any] = field(default_factory=dict)  # how the judge was asked; format 1 did not say
+    polling: dict[str, Any] = field(default_factory=dict)  # how the judge was asked
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Checkpoint:
     training: dict[str, Any] = field(default_factory=dict)
     metrics: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = None  # where it was loaded from
+    aspect: str | None = None  # the one that it has been narrowed to
 
     def with_tiebreak(self, enabled: bool | None, epsilon: float | None) -> Self:
         """None keeps what was set in training."""
@@ -62,6 +63,12 @@ class Checkpoint:
     def weighted(self) -> dict[str, Feature]:
         """The features that count without a judge."""
         return {name: feature for name, feature in self.features.items() if self.ranker[name].weight}
+
+    @property
+    def needs_cards(self) -> bool:
+        fused = self.fusion.ranker if self.fusion else {}
+        weights = {name: term.weight or fused.get(name, term).weight for name, term in self.ranker.items()}
+        return any(feature.reads_cards and weights[name] for name, feature in self.features.items())
 
     def has_seen(self, triple: Triple) -> bool:
         return row_digest(triple) in self.rows

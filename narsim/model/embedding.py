@@ -6,7 +6,7 @@ import numpy as np
 
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
-from narsim.features.vector import VectorFeature, unit
+from narsim.features.vector import Cosine, unit
 from narsim.model.checkpoint import Checkpoint
 
 _MOST_DIMENSIONS = 8192  # Track B's limit
@@ -22,7 +22,7 @@ def embed(stories: Sequence[str], checkpoint: Checkpoint, encoders: Encoders) ->
     blocks: list[np.ndarray] = []
     for name in sorted(slopes, key=lambda name: -checkpoint.ranker[name].weight):
         feature = checkpoint.features[name]
-        if isinstance(feature, VectorFeature) and feature.narrative:
+        if isinstance(feature, Cosine) and feature.narrative:
             vectors = [
                 feature.vector(view, checkpoint.states[name]) for view in feature.views(stories, encoders)
             ]

@@ -9,7 +9,9 @@ from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
 from narsim.features.encoder import EncoderFeature
 from narsim.features.vector import unit
+from narsim.model.aspects import story_reader
 from narsim.model.checkpoint import Checkpoint
+from narsim.model.ranker import name_of
 from narsim.text.masking import mask
 from narsim.text.sentences import split_sentences
 
@@ -47,7 +49,9 @@ def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoder
 
     def annotate(story: str, anchor: str | None = None) -> Annotated:
         sentences = mask(story).original
-        evidence = {name: set(feature.evidence(story)) for name, feature in checkpoint.features.items()}
+        evidence = {
+            name_of(name): set(feature.evidence(story)) for name, feature in checkpoint.features.items()
+        }
         components = {
             name: [i for i, sentence in enumerate(sentences) if not chosen.isdisjoint(_forms(sentence))]
             for name, chosen in evidence.items()
@@ -87,10 +91,8 @@ def _sentence_vectors(
     stories: list[str], checkpoint: Checkpoint, encoders: Encoders
 ) -> dict[str, np.ndarray]:
     """From the story pass of the weightiest encoder, which prediction has usually cached."""
-    names = [name for name, feature in checkpoint.features.items() if isinstance(feature, EncoderFeature)]
-    if not names:
+    if not (feature := checkpoint.features.get(story_reader(checkpoint))):
         return {}
-    feature = checkpoint.features[max(names, key=lambda name: checkpoint.ranker[name].weight)]
     assert isinstance(feature, EncoderFeature)
     encoded = replace(feature, masked=True).encode(stories, encoders)
     return {story: unit(text.sentences) for story, text in zip(stories, encoded, strict=True)}

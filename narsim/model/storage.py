@@ -19,6 +19,7 @@ from narsim.errors import NarSimError, brief
 from narsim.features.base import Feature, State
 from narsim.features.registry import find_kind, make_feature, models_of, plugin_of, with_models
 from narsim.files.atomic import atomic_file
+from narsim.judge.polls import POLLS
 from narsim.judge.settings import margin_names
 from narsim.model.checkpoint import Checkpoint, Tiebreak, VoteWeights
 from narsim.model.ranker import Term
@@ -26,7 +27,7 @@ from narsim.progress import log
 from narsim.text.lexicon import lexicon_digest
 from narsim.validation import build
 
-FORMAT = 2  # format 1 lacks only keys that have a default here
+FORMAT = 2  # format 1 lacks `plugin` and `polling`
 MANIFEST, TENSORS = "checkpoint.json", "tensors.safetensors"
 
 
@@ -177,12 +178,19 @@ def _assemble(manifest: _Manifest, read: Callable[[str], bytes], locate: Callabl
         features,
         {entry.name: _state(entry, features[entry.name], tensors) for entry in entries},
         {entry.name: Term(entry.scale, entry.weight) for entry in entries},
-        votes,
+        votes and replace(votes, polling=votes.polling or _polling_of_format_1(votes, manifest.training)),
         manifest.tiebreak,
         frozenset(tensors["rows"].tolist()),
         manifest.training,
         manifest.metrics,
     )
+
+
+def _polling_of_format_1(votes: VoteWeights, training: dict[str, Any]) -> dict[str, Any]:
+    """It is there only in the record of the training's settings."""
+    settings = training.get("settings", {})
+    recorded = settings.get("judge", {}) | settings.get("cascade", {}) | {"mode": votes.mode}
+    return {key: recorded[key] for key in ("mode", "prompt", *POLLS[votes.mode].reads) if key in recorded}
 
 
 def _state(entry: _Entry, feature: Feature, tensors: dict[str, np.ndarray]) -> State:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from narsim.evaluation.experiments.reproduce import Reproduction
 from narsim.report.exhibits import Exhibit
-from narsim.report.experiments import cicl26, duluth, ours
+from narsim.report.experiments import cicl26, duluth, graded, ours
 from narsim.report.folder import ReportFolder
 from narsim.report.page import render_page
 
@@ -39,3 +39,5 @@ def _exhibits(results: Reproduction) -> Iterator[Exhibit]:
         yield from ours.exhibits(results.ours, this_run)
     if results.routing:
         yield ours.routing(results.routing, this_run)
+    if results.graded:
+        yield from graded.exhibits(results.graded, this_run)

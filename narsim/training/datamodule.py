@@ -11,19 +11,21 @@ import torch
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Sampler, TensorDataset
 
+from narsim.cards.supply import CardSettings, stories_in
 from narsim.data.labelled import LabelledSet
 from narsim.encoders.runtime import Runtime
 from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
-from narsim.judge.judge import Estimate
+from narsim.judge.judge import Estimate, Judge
 from narsim.judge.settings import CascadeSettings, JudgeSettings
+from narsim.llm.batch.pending import collecting
 from narsim.model.checkpoint import Checkpoint, row_digest
 from narsim.paths import cache_folder
 from narsim.training.design import Design, Entry, read_entry
 from narsim.training.experiment import Experiment, warn_of_unused
 from narsim.training.folds import FittedFeatures, FoldMargins, assign_folds
-from narsim.training.provenance import data_record, default_data, digest
-from narsim.training.votes import judge_record, training_judge, unfitted_vote_weights, vote_columns
+from narsim.training.provenance import data_record, default_data, inputs_digest
+from narsim.training.votes import judge_record, training_work, unfitted_vote_weights, vote_columns
 
 
 class TripleDataModule(LightningDataModule):
@@ -47,6 +49,7 @@ class TripleDataModule(LightningDataModule):
         skip_bad: bool = False,
         judge: JudgeSettings | None = None,
         cascade: CascadeSettings | None = None,
+        cards: CardSettings | Any = None,
         cache_dir: str | Path | None = None,
         compute: Compute | None = None,
         runtime: Runtime | None = None,
@@ -66,14 +69,19 @@ class TripleDataModule(LightningDataModule):
         self.train = LabelledSet.read(train, columns, skip_bad)
         self.val = None if val is None else LabelledSet.read(val, columns, skip_bad)
         self.encoders = (runtime or Runtime()).encoders(cache_folder(cache_dir), compute)
-        self.judge = training_judge(preset, judge, cascade, self.encoders)
+        self.llm_work = work = training_work(preset, judge, cascade, CardSettings.of(cards))
+        self.judge, self.cards = (
+            work.open_judge(self.encoders, every_vote=True),
+            work.open_cards(self.encoders),
+        )
+        self.usage = work.usage if work.is_needed else None
         self.fitted_features = FittedFeatures()
         self._ready_for: Design | None = None
 
-    def with_design(self, design: Design) -> Self:
+    def with_design(self, design: Design, judge: Judge | None = None) -> Self:
         """The same triples under another design. Features that both have are computed once."""
         other = copy(self)
-        other.design = design
+        other.design, other.judge, other._ready_for = design, judge or self.judge, None
         return other
 
     @property
@@ -82,17 +90,23 @@ class TripleDataModule(LightningDataModule):
         return self.design.entries()
 
     def estimate(self) -> Estimate:
-        """The calls to the judge that `setup` would make."""
-        return self.judge.estimate(self.train.triples) if self.judge else Estimate()
+        """The LLM's calls that `setup` would make."""
+        triples = [*self.train.triples, *(self.val.triples if self.val else ())]
+        cards = self.cards.estimate(stories_in(triples)) if self.cards else Estimate()
+        return cards + self.judge.estimate(self.train.triples) if self.judge else cards
 
     def setup(self, stage: str | None = None) -> None:
         if self._ready_for == self.design:
             return
         train, val = self.train.triples, self.val.triples if self.val else []
+        with collecting():  # the LLM goes first, so that a bad key does not wait for the encoders
+            votes = vote_columns(self.judge, train)
+            if self.cards:
+                train, val = (self.cards.attach_to_triples(one) or [] for one in (train, val))
         features = {name: read_entry(name, entry)[0] for name, entry in self.features.items()}
-        inputs = {name: digest(feature.pairs(train)) for name, feature in features.items()}
+        inputs = {name: inputs_digest(feature, train) for name, feature in features.items()}
         tiebreak = self.design.pinned_tiebreak(self.encoders)
-        votes, seen = vote_columns(self.judge, train), assign_folds(train, self.design.folds)
+        seen = assign_folds(train, self.design.folds)
         fitted = {
             name: self.fitted_features.get(feature, train, seen, val, self.encoders)
             for name, feature in features.items()

@@ -91,6 +91,11 @@ class Design:
     def folds(self) -> Folds:
         return Folds(self.trainer.folds, self.trainer.repeats, self.trainer.fold_seed)
 
+    @property
+    def reads_cards(self) -> bool:
+        entries = self.features.items()
+        return any(feature_class(kind_of(name, entry)).reads_cards for name, entry in entries if entry)
+
     def with_folds(self, folds: Folds) -> Self:
         return replace(self, trainer=replace(self.trainer, **asdict(folds)))
 

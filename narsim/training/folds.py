@@ -14,7 +14,7 @@ from narsim.encoders.encoders import Encoders
 from narsim.features.base import Extracted, Feature, State
 from narsim.model.checkpoint import row_digest
 from narsim.training.design import Folds
-from narsim.training.provenance import digest
+from narsim.training.provenance import digest, inputs_digest
 
 
 def assign_folds(triples: Sequence[Triple], settings: Folds) -> np.ndarray:
@@ -85,8 +85,8 @@ class FittedFeatures:
         val: Sequence[Triple],
         encoders: Encoders,
     ) -> FittedFeature:
-        pairs = feature.pairs([*triples, *val])
-        key = digest((feature, pairs, seen.tolist(), encoders.compute))
+        pairs = feature.pairs(both := [*triples, *val])
+        key = digest((feature, pairs, inputs_digest(feature, both), seen.tolist(), encoders.compute))
         if key not in self._done:
             self._done[key] = fit_feature(feature, triples, seen, val, feature.extract(pairs, encoders))
         return self._done[key]

@@ -1,11 +1,15 @@
 """Which data a run takes, and what its checkpoint says of it."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
+from narsim.cards.card import card_of
 from narsim.data.labelled import MODEL_WRITTEN, LabelledSet
 from narsim.data.named import find_triples
 from narsim.data.official import DataUnavailable
+from narsim.data.triple import Triple
+from narsim.features.base import Feature
 from narsim.progress import log
 
 
@@ -34,3 +38,9 @@ def data_record(train: LabelledSet, val: LabelledSet | None) -> dict[str, Any]:
 
 def digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()
+
+
+def inputs_digest(feature: Feature, triples: Sequence[Triple]) -> str:
+    """Of all that a feature is given: the stories, or their scores or cards."""
+    pairs = feature.pairs(triples)
+    return digest([card_of(story) for pair in pairs for story in pair] if feature.reads_cards else pairs)

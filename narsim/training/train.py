@@ -15,6 +15,8 @@ from narsim.files.atomic import check_writable
 from narsim.metrics import summarise_verdicts
 from narsim.model.catalogue import refuse_shipped, remember_latest
 from narsim.model.checkpoint import Checkpoint
+from narsim.model.decider import Decider
+from narsim.model.reader import StoryReader
 from narsim.model.storage import MANIFEST, load_checkpoint, save_checkpoint
 from narsim.paths import expand
 from narsim.predictor import NarSim
@@ -64,10 +66,11 @@ def train(
     saver.finish(trainer)
     remember_latest(folder)
 
-    judge = data.judge
-    return NarSim(
-        load_checkpoint(folder.absolute()), data.encoders, judge and judge.cascade, judge and judge.settings
-    )
+    saved, work = load_checkpoint(folder.absolute()), data.llm_work
+    cards = work.cards if saved.needs_cards else None
+    is_asked = work.cascade.enabled or (cards and cards.asks_llm)
+    cascade = work.cascade if is_asked else None
+    return NarSim(saved, data.encoders, cascade, work.judge if is_asked else None, cards)
 
 
 def fit_design(data: TripleDataModule) -> FusionRanker:
@@ -104,6 +107,7 @@ def _with_validation(checkpoint: Checkpoint, data: TripleDataModule) -> Checkpoi
     if seen := sum(map(checkpoint.has_seen, triples)):
         log.warning("%d triples of data.val are also in the training data, so its score is too high.", seen)
     if checkpoint.tiebreak.enabled:
-        verdicts = NarSim(checkpoint, data.encoders).predict(triples)
+        carded = StoryReader(checkpoint, data.encoders, data.cards).triples(triples) or []
+        verdicts = Decider(checkpoint, data.encoders).decide(carded)
         metrics = summarise_verdicts(verdicts, [triple.label for triple in triples])
     return replace(checkpoint, metrics=checkpoint.metrics | {"val": metrics | {"seen": seen}})

@@ -1,34 +1,36 @@
 """A judge's margins as further columns to train on."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from narsim.cards.supply import CardSettings
 from narsim.data.triple import Triple
-from narsim.encoders.encoders import Encoders
 from narsim.judge.judge import Judge
+from narsim.judge.remembered import polling_record
 from narsim.judge.settings import CascadeSettings, JudgeSettings, margin_names
 from narsim.model.checkpoint import VoteWeights
-from narsim.model.judging import switch_cascade
+from narsim.model.llm_work import LLMWork
 from narsim.training.experiment import Experiment
 from narsim.validation import warn_unused
 
 
-def training_judge(
-    preset: Experiment, judge: JudgeSettings | None, cascade: CascadeSettings | None, encoders: Encoders
-) -> Judge | None:
-    """Margins feed learned weights, so every triple gets every vote."""
-    cascade = switch_cascade((cascade or CascadeSettings()).with_defaults(**preset.section("cascade")), judge)
-    if not cascade.enabled:
-        return None
-    if cascade.below:
-        warn_unused(["cascade.below"], "in training, which has every triple judged")
-    judge = (judge or JudgeSettings()).with_defaults(**preset.section("judge"))
-    return Judge(
-        judge, replace(cascade, early_stop=False), encoders.cache.path.parent, compute=encoders.compute
+def training_work(
+    preset: Experiment, judge: JudgeSettings | None, cascade: CascadeSettings | None, cards: CardSettings
+) -> LLMWork:
+    """What the caller does not set is as the preset has it."""
+    if judge or preset.section("judge"):
+        judge = (judge or JudgeSettings()).with_defaults(**preset.section("judge"))
+    cascade = (cascade or CascadeSettings()).with_defaults(**preset.section("cascade"))
+    work = LLMWork.of(
+        judge, cascade, cards.with_defaults(**preset.section("cards")), preset.design.reads_cards
     )
+    if work.cascade.enabled:
+        warn_unused(work.cascade.changed(["below"]), "in training, which has every triple judged")
+    return work
 
 
 def vote_columns(judge: Judge | None, triples: Sequence[Triple]) -> dict[str, np.ndarray]:
@@ -43,15 +45,17 @@ def vote_columns(judge: Judge | None, triples: Sequence[Triple]) -> dict[str, np
 
 
 def unfitted_vote_weights(judge: Judge | None) -> VoteWeights | None:
-    return VoteWeights(judge.settings.model, judge.settings.mode, {}) if judge else None
+    if not judge:
+        return None
+    return VoteWeights(
+        judge.settings.model, judge.settings.mode, {}, polling_record(judge.settings, judge.cascade)
+    )
 
 
 def judge_record(judge: Judge | None) -> dict[str, Any]:
     """Its settings, with no credential or local path."""
     if not judge:
         return {}
-    public = {"base_url": judge.settings.endpoint, "batch_dir": None}
-    return {
-        "cascade": asdict(judge.cascade),
-        "judge": asdict(judge.settings) | public,
-    }
+    settings = judge.settings
+    public = {"base_url": settings.endpoint, "batch_dir": None, "prompt": Path(settings.prompt).name}
+    return {"cascade": asdict(judge.cascade), "judge": asdict(settings) | public}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from narsim.cards.supply import CardSupply, stories_in
 from narsim.data.labelled import LabelledSet
 from narsim.encoders.encoders import Encoders
 from narsim.evaluation.experiments.cicl26 import (
@@ -13,7 +14,8 @@ from narsim.evaluation.experiments.cicl26 import (
     run_position_bias,
 )
 from narsim.evaluation.experiments.duluth import DuluthResults, run_duluth
-from narsim.evaluation.experiments.judges import CASCADE, NAIVE, ROUTING, Judges
+from narsim.evaluation.experiments.graded import GradedResults, run_graded
+from narsim.evaluation.experiments.judges import CASCADE, GRADED, NAIVE, ONE_ORDER, ROUTING, Judges
 from narsim.evaluation.experiments.ours import OurResults, Routing, run_ours, run_routing
 from narsim.evaluation.notes import data_notes
 from narsim.evaluation.scorer import DesignScorer
@@ -22,7 +24,7 @@ from narsim.llm.batch.pending import collecting
 from narsim.model.checkpoint import row_digest
 from narsim.training.design import Design
 
-EXPERIMENTS = ("duluth", "cicl26", "ours")
+EXPERIMENTS = ("duluth", "cicl26", "ours", "graded")
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Reproduction:
     position_bias: PositionBias | None = None
     ours: OurResults | None = None
     routing: Routing | None = None
+    graded: GradedResults | None = None
 
 
 def reproduce(
@@ -47,8 +50,9 @@ def reproduce(
     judges: Judges,
     encoders: Encoders,
     changes: Sequence[str] = (),
+    cards: CardSupply | None = None,
 ) -> Reproduction:
-    """Runs what it has a design (`duluth`, `ours`) or a judge for.
+    """Runs what it has a design (`duluth`, `ours`, `graded`) or a judge for.
 
     `changes` say how the designs differ from the presets, so that they are not taken for the published ones.
     """
@@ -64,17 +68,23 @@ def reproduce(
         voted, naive = (_judged(judges.by_part.get(part), scored) for part in (CASCADE, NAIVE))
         routed_to = judges.by_part.get(ROUTING)
         judgements = routed_to.judge(scored.triples) if routed_to else []
+        if grader := judges.by_part.get(GRADED):
+            grader.judge([*training.triples, *scored.triples])
+        if cards:
+            cards.obtain(stories_in([*training.triples, *scored.triples]))
     results.cascade = run_cascade(voted) if voted else None
     results.position_bias = run_position_bias(naive) if naive else None
 
     if designs:
-        scorer = DesignScorer(training, scored, encoders)
+        scorer = DesignScorer(training, scored, encoders, cards)
     if "duluth" in designs:
         results.duluth = run_duluth(scorer, designs["duluth"])
     if "ours" in designs:
         results.ours = run_ours(scorer, designs["ours"])
         if routed_to:
             results.routing = run_routing(scorer, designs["ours"], judgements, routed_to.settings.model)
+    if grader:
+        results.graded = run_graded(scorer, designs["graded"], grader, judges.by_part[ONE_ORDER])
     return results
 
 

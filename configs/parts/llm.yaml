@@ -1,15 +1,5 @@
-dry_run: false  # print the judge's expected calls and tokens, and stop
-cascade:
-  enabled: false  # ask an LLM judge
-  below: null  # ask only when the ranker's confidence is under this, from 0.5 to 1
-  votes: 3  # in each order
-  temperature: 0.3
-  extra_votes: 3  # when the two orders cancel
-  extra_temperature: 0.4
-  early_stop: true  # stop once the remaining votes cannot change the verdict
-  fallback: false  # leave a triple without enough votes to the ranker
-  orders: 2  # that a graded judge is shown; 1 halves the calls
-judge:
+dry_run: false  # print the LLM's expected calls and tokens, and stop
+judge:  # the LLM, for votes and cards alike
   backend: openai  # any OpenAI-compatible server; transformers runs the model in this process; batch exchanges files
   model: gpt-4.1-mini
   base_url: null
@@ -27,3 +17,8 @@ judge:
   offline: false  # use stored votes only
   batch_dir: null  # the folder for requests*.jsonl and results*.jsonl
   omit: []  # parameters to leave out of requests, such as [temperature,seed]
+cards:  # for a checkpoint or design that reads them
+  file: null  # a file of cards, or [one,two]; no LLM is then called, and a missing card is an error
+  write_missing: false  # with a file: have the LLM write the cards that it lacks
+  fallback: false  # go on without the card of a story that the LLM refuses
+  part_size: 10000  # characters; a longer story is read in parts

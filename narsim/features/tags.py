@@ -1,0 +1,45 @@
+"""The motifs and the ending that an LLM's cards name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from narsim.cards.card import Card, card_of
+from narsim.cards.motifs import ENDINGS, MOTIFS
+from narsim.encoders.encoders import Encoders
+from narsim.features.vector import Cosine
+
+_DECAY = 0.8  # a motif counts this much less than the one before it
+
+
+@dataclass(frozen=True)
+class Motifs(Cosine):
+    """Centring makes a common motif count for less."""
+
+    kind = "motifs"
+    reads_cards = True
+    centred: bool = True
+
+    def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
+        views = np.zeros((len(stories), 1, len(MOTIFS)))
+        for view, story in zip(views, stories, strict=True):
+            for rank, motif in enumerate((card_of(story) or Card()).motifs):
+                view[0, MOTIFS.index(motif)] = _DECAY**rank
+        return list(views)
+
+
+@dataclass(frozen=True)
+class Ending(Cosine):
+    kind = "ending"
+    reads_cards = True
+    insight = 2
+    centred: bool = True
+
+    @property
+    def aspect(self) -> str:
+        return "outcome"
+
+    def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
+        endings = [(card_of(story) or Card()).ending for story in stories]
+        return [np.array([[float(ending == name) for name in ENDINGS]]) for ending in endings]
