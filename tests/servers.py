@@ -28,6 +28,8 @@ STORIES = re.compile(
     re.DOTALL,
 )
 
+STORY = re.compile(r"<story((?:_\d+)?)>\n(.*)\n</story\1>", re.DOTALL)
+
 
 class Call:
     """A request as it arrived. `first` and `second` are the candidates in the order shown."""
@@ -37,6 +39,8 @@ class Call:
         self.prompt = "\n".join(message["content"] for message in body["messages"])
         if stories := STORIES.match(body["messages"][-1]["content"]):
             self.anchor, self.first, self.second = stories.groups()[1:]
+        story = STORY.match(body["messages"][-1]["content"])
+        self.story = story and story[2]  # whose card is asked for
 
 
 @dataclass

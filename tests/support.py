@@ -13,9 +13,39 @@ E5 = "intfloat/e5-small-v2"
 NO_FEATURES = ["experiment=fast-1.0", "~features.story", "~features.alignment", "~features.length"]
 SCORES = [*NO_FEATURES, "features.x={kind:column,a:cosine_a,b:cosine_b,prior:1}"]  # for `scored_rows`
 
+CARDS = {  # the second story shares the first one's subject, and the third its narrative
+    "A wife poisons her husband and inherits his fortune.": {
+        "theme": "Greed drives someone to kill a relative",
+        "course": "A spouse secretly kills a partner and takes the partner's wealth.",
+        "outcome": "The victim is dead and the killer is rich",
+        "ending": "tragic",
+        "motifs": ["murder", "inheritance", "betrayal"],
+    },
+    "A husband saves his wife from poison.": {
+        "theme": "Devotion protects a loved one from harm",
+        "course": "A spouse discovers a threat to a partner and averts it in time.",
+        "outcome": "The partner survives",
+        "ending": "happy",
+        "motifs": ["rescue"],
+    },
+    "A nephew smothers his aunt for her estate.": {
+        "theme": "Greed leads to the murder of kin",
+        "course": "A young heir kills an older relative to gain the relative's wealth.",
+        "outcome": "The victim is dead and the killer stands to inherit",
+        "ending": "tragic",
+        "motifs": ["murder", "inheritance"],
+    },
+}
+
 needs_official_data = pytest.mark.skipif(
     not os.environ.get("NARSIM_DATA_DIR"), reason="the official data is absent: set NARSIM_DATA_DIR"
 )
+
+
+def card_for(story):
+    """A valid card that differs from story to story."""
+    parts = {"theme": f"About {story[:20].strip()}", "course": "It goes on.", "outcome": story[-40:].strip()}
+    return parts | {"ending": "open", "motifs": ["journey"]}
 
 
 def write_triples(path, triples):

@@ -6,7 +6,10 @@ from typing import Any
 from narsim.data.triple import Triple
 from narsim.evaluation.breakdowns import Breakdowns
 from narsim.evaluation.systems import System
+from narsim.model.decision import Verdict
 from narsim.model.explanation import Annotated, Explanation
+
+_IN_WORDS = ("fallback", "votes", "aspect", "aspects", "reason", "grades", "explanation", "cards")
 
 
 def browser_data(
@@ -25,7 +28,7 @@ def browser_data(
     triples = []
     for position, (triple, verdict) in enumerate(rows):
         why = explanations[position] if explanations else _unexplained(triple)
-        shares = getattr(verdict, "contributions", {})
+        details = verdict.details() if isinstance(verdict, Verdict) else {}
         triples.append(
             {
                 "id": None if triple.id is None else str(triple.id),
@@ -38,11 +41,10 @@ def browser_data(
                 "answer": verdict.text_a_is_closer,
                 "probability": verdict.probability,
                 "decidedBy": verdict.decided_by,
-                "fallback": getattr(verdict, "fallback", False),
-                "votes": getattr(verdict, "votes", None),
-                "shares": [[name, round(share, 4)] for name, share in shares.items()],
+                "shares": [[name, round(x, 4)] for name, x in details.get("contributions", {}).items()],
                 "others": [bool(system.answers[position]) for system in others],
             }
+            | {name: value for name, value in details.items() if name in _IN_WORDS}
         )
     return {
         "triples": triples,

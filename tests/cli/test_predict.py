@@ -24,7 +24,8 @@ def test_zip_jsonl_stdout_and_details_agree_in_input_order(narsim, small, exampl
     assert read_rows("why.jsonl") == [
         {"id": t.id} | v.details() for t, v in zip(example, verdicts, strict=True)
     ]
-    assert list(verdicts[0].details()) == ["text_a_is_closer", "probability", "decided_by", "contributions"]
+    keys = ["text_a_is_closer", "probability", "decided_by", "contributions", "aspects"]
+    assert list(verdicts[0].details()) == keys
 
 
 def test_the_tiebreak_is_switchable(narsim, small, few):

@@ -11,7 +11,8 @@ from narsim.predictor import NarSim
 from narsim.report.browser import browser_data
 from narsim.report.page import render_page
 from scripts import report_screenshot
-from tests.support import write_rows
+from tests.servers import ScriptedServer
+from tests.support import CARDS, write_rows
 
 pytestmark = pytest.mark.skipif(not report_screenshot.CHROMIUM, reason="Chromium is not on the PATH")
 MARKUP = '</script><img src=x onerror="document.title=1"><!--<script> &amp; {{ 7 * 7 }} </style>'
@@ -126,6 +127,28 @@ def test_predict_shows_the_models_own_explanation(visit, narsim, small, few, exa
     assert set(page.locator(".a .to-a").all_inner_texts()) == linked != set()
     assert page.locator("#threads path[d]").count() == len(why.a.links + why.b.links)
     expect(page.get_by_label("Verdict")).to_be_hidden()
+
+
+def test_cards_grades_and_reasons_stand_side_by_side(visit, narsim, tmp_path):
+    anchor, a, b = CARDS
+    write_rows("in.jsonl", [{"anchor": anchor, "a": a, "b": b}])
+    write_rows(
+        "cards.jsonl", [{"text": text} | card | {"course": "1 < 2 & <x"} for text, card in CARDS.items()]
+    )
+    common = ["predict", "input=in.jsonl", "experiment=cards", "cards.file=cards.jsonl"]
+    with ScriptedServer(lambda call: call.first == b) as server:
+        narsim(*common, "cascade.enabled=true", f"judge.base_url={server.url}", "report=why.html")
+    page = visit(tmp_path / "why.html")
+    expect(page.locator("#reason")).to_have_text("The judge says: Story B ends alike.")
+    expect(page.locator("#explanation")).to_contain_text("B shares the motifs murder and inheritance")
+    expect(page.locator("#aspects")).to_contain_text("Theme: B")
+    assert page.locator("#cards td.b").first.inner_text() == f"{CARDS[b]['theme']}\ngraded 8 of 9"
+    assert page.locator("#cards td.anchor").nth(1).inner_text() == "1 < 2 & <x"
+    assert page.locator("#cards .anchor mark").all_inner_texts() == ["murder", "inheritance"]
+
+    narsim(*common, "aspect=theme", "report=theme.html")
+    facts = visit(tmp_path / "theme.html").locator("#facts").inner_text()
+    assert "not calibrated" in facts and "confident" not in facts
 
 
 def test_users_text_stays_text_in_light_dark_and_narrow(visit, narsim, tmp_path):

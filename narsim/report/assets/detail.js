@@ -12,6 +12,7 @@ const triples = data.triples.map((triple, position) => ({
   confidence: triple.probability === null ? null : Math.max(triple.probability, 1 - triple.probability),
   outcome: triple.label === null ? "" : triple.label === triple.answer ? "right" : "wrong",
 }));
+const ASPECTS = { theme: "Theme", course: "Course of action", outcome: "Outcome" };
 const letter = (isA) => (isA ? "A" : "B");
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const total = (triple) => [...triple.shares.values()].reduce((sum, share) => sum + share, 0);
@@ -46,17 +47,55 @@ function showTriple(triple) {
   fill("#verdict", make("b", side.toLowerCase(), `Story ${side}`), " is closer ", make("small", triple.outcome, outcome));
   const facts = [
     triple.name,
-    triple.confidence && `${percent(triple.confidence)} confident`,
+    triple.confidence && sureness(triple),
     triple.decidedBy && `decided by the ${triple.decidedBy}`,
-    triple.fallback && "the judge gave too few votes",
+    triple.fallback && "the LLM gave too few votes, or no card",
   ];
   fill("#facts", facts.filter(Boolean).join(" · "));
+  showWords(triple);
   showStories(triple);
+  showCards(triple);
   showShares(triple);
-  fill("#votes", ...(triple.votes ? [`The judge's votes: ${describeVotes(triple.votes)}`] : []));
+  fill("#votes", ...(triple.votes && !triple.grades ? [`The judge's votes: ${describeVotes(triple.votes)}`] : []));
   const others = data.others.map((name, i) => make("span", "", `${name}: `, make("b", "", letter(triple.others[i]))));
   fill("#others", ...(others.length ? ["Other systems chose", ...others] : []));
   drawThreads();
+}
+
+function sureness({ confidence, aspect }) {
+  if (!aspect) return `${percent(confidence)} confident`;
+  return `on the ${ASPECTS[aspect].toLowerCase()} alone, a lean of ${percent(confidence)} (not calibrated)`;
+}
+
+function showWords({ reason, explanation, aspects = {} }) {
+  fill("#reason", ...(reason ? [make("b", "", "The judge says: "), reason] : []));
+  fill("#explanation", ...(explanation ? [explanation] : []));
+  const sides = Object.keys(ASPECTS).filter((name) => aspects[name]).map((name) => `${ASPECTS[name]}: ${aspects[name]}`);
+  fill("#aspects", ...(sides.length ? [`Closer by aspect. ${sides.join(" · ")}`] : []));
+}
+
+function showCards({ cards, grades }) {
+  const row = (title, cell) => {
+    const cells = ["a", "anchor", "b"].map((side) => make("td", side, ...cell(side)));
+    const head = Object.assign(make("th", "", title), { scope: "row" });
+    return cells.some((one) => one.textContent) ? [make("tr", "", head, ...cells)] : [];
+  };
+  const told = (side, name) => [
+    cards?.[side][name] ?? "",
+    make("small", "", grades?.[side] ? `graded ${grades[side][name]} of 9` : ""),
+  ];
+  const motifs = (side) =>
+    (cards?.[side].motifs ?? []).flatMap((motif, n) => {
+      const isShared = (side === "anchor" ? ["a", "b"] : ["anchor"]).some((other) => cards[other].motifs.includes(motif));
+      return [n ? ", " : "", make(isShared ? "mark" : "span", "", motif.replaceAll("-", " "))];
+    });
+  const rows = [
+    ...Object.entries(ASPECTS).flatMap(([name, title]) => row(title, (side) => told(side, name))),
+    ...row("Ending", (side) => [cards?.[side].ending ?? ""]),
+    ...row("Motifs", motifs),
+  ];
+  fill("#cards tbody", ...rows);
+  $("#cards").hidden = !rows.length;
 }
 
 function showStories(triple) {
