@@ -1,6 +1,5 @@
 """Where a run's curves and results go: CSV files, TensorBoard or Weights & Biases."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ import numpy as np
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
 from narsim.model.ranker import sigmoid
-from narsim.paths import expand
 from narsim.progress import log
 from narsim.validation import build
 
@@ -62,7 +60,7 @@ def _wandb(settings: LoggerSettings, folder: Path, name: str, config: dict[str, 
     from lightning.pytorch.loggers import WandbLogger
 
     folder.mkdir(parents=True, exist_ok=True)
-    mode: Any = os.environ.get("WANDB_MODE") or ("online" if logged_in() else "offline")
+    would_prompt = wandb.setup().settings.mode == "online" and not wandb.login(prompt=False, verify=False)
     quiet = wandb.Settings(silent=True, console="off", x_disable_meta=True, x_disable_stats=True)
     with wandb.init(  # no metadata: it holds the command line, and a URL there may hold a key
         project=settings.project,
@@ -70,27 +68,11 @@ def _wandb(settings: LoggerSettings, folder: Path, name: str, config: dict[str, 
         name=name or None,
         dir=folder.absolute(),  # its service process has another working folder
         config=config,
-        mode=mode,
+        mode="offline" if would_prompt else None,
         settings=quiet,
     ) as run:
-        log.info("wandb is %s: %s", mode, run.url if mode == "online" else Path(run.dir).parent)
+        log.info("wandb is %s: %s", run.settings.mode, run.url or Path(run.dir).parent)
         yield WandbLogger(experiment=run)
-
-
-def logged_in() -> bool:
-    """Whether wandb has a key. Asking wandb itself could prompt for one."""
-    import netrc
-    from urllib.parse import urlsplit
-
-    if os.environ.get("WANDB_API_KEY") or os.environ.get("WANDB_IDENTITY_TOKEN_FILE"):
-        return True
-    host = urlsplit(os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")).netloc
-    for path in filter(None, [os.environ.get("NETRC"), "~/.netrc", "~/_netrc"]):
-        try:
-            return host in netrc.netrc(expand(path)).hosts
-        except (OSError, netrc.NetrcParseError):
-            continue
-    return False
 
 
 def log_results(logger: Any, metrics: Mapping[str, Any], step: int) -> None:

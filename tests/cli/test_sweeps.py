@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from narsim.training.loggers import logged_in
 from tests.support import MINILM, ROOT, SCORES, manifest, scored_rows, write_rows
 
 SMALL = ["data.train=example", f"encoder.name={MINILM}"]
@@ -101,14 +100,3 @@ def test_the_sweep_file_makes_a_command_that_logs_its_metric(tmp_path):
     assert sweep["metric"]["name"].startswith("cv/")
     assert sweep["metric"]["name"] in read_run(path)["history"][-1]
     assert "python predict.py checkpoint=" in done.stdout
-
-
-def test_being_logged_in_is_found_without_asking(narsim, monkeypatch, tmp_path):
-    for name in ("WANDB_API_KEY", "WANDB_IDENTITY_TOKEN_FILE", "WANDB_BASE_URL", "WANDB_MODE", "NETRC"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("NETRC", str(netrc := tmp_path / "netrc"))
-    netrc.write_text("")
-    assert not logged_in()
-    assert "wandb is offline" in narsim("train", "logger=wandb", *SMALL, "ranker.epochs=1").err
-    netrc.write_text("machine api.wandb.ai login user password abc\n")
-    assert logged_in()
