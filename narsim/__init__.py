@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from narsim.errors import NarSimError
     from narsim.features.base import Feature
     from narsim.features.vector import VectorFeature
+    from narsim.files.flat import to_frame
+    from narsim.files.outputs import write_results
     from narsim.judge.settings import CascadeSettings, JudgeSettings
     from narsim.model.decision import Verdict
     from narsim.predictor import NarSim
@@ -35,7 +37,9 @@ __all__ = [
     "TripleDataModule",
     "VectorFeature",
     "Verdict",
+    "to_frame",
     "train",
+    "write_results",
 ]
 
 _HOMES = {
@@ -53,7 +57,9 @@ _HOMES = {
     "TripleDataModule": "training.datamodule",
     "VectorFeature": "features.vector",
     "Verdict": "model.decision",
+    "to_frame": "files.flat",
     "train": "training.train",
+    "write_results": "files.outputs",
 }
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from narsim.files import limits
 from narsim.files.columns import Columns
 from narsim.files.delimited import NO_DELIMITER, Delimited
+from narsim.files.formulas import unescaped
 from narsim.files.headers import Header, find_header, is_sound, without_header
 from narsim.files.rows import Row
 from narsim.files.source import Source
@@ -37,7 +38,7 @@ def delimited_rows(source: Source, columns: Columns) -> Iterator[Row]:
             fault = f"the row has more cells than the header; quote any cell that holds {table.delimiter!r}"
         if not fault and table.swallows_rows(record, named):
             source.warn(origin, _JOINED)
-        yield Row(origin, header.names, cells, fault)
+        yield Row(origin, header.names, list(map(unescaped, cells)), fault)
 
 
 def _layout(source: Source, columns: Columns) -> tuple[Header, Delimited] | None:

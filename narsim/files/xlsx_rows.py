@@ -8,14 +8,14 @@ from contextlib import closing
 from typing import Any
 
 from narsim.errors import NarSimError
+from narsim.files import limits
 from narsim.files.columns import Columns
 from narsim.files.headers import find_header, is_sound, without_header
 from narsim.files.rows import Row
 from narsim.files.source import Source, unpacking
 
 WORKBOOK = "[Content_Types].xml"  # the member that tells a workbook from another zip
-_LAST_ROW = 1_048_576
-_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel stores control codes, such as a carriage return
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005F)_")  # how Excel stores codes such as a carriage return
 
 
 def xlsx_rows(source: Source, columns: Columns) -> Iterator[Row]:
@@ -53,7 +53,7 @@ def xlsx_rows(source: Source, columns: Columns) -> Iterator[Row]:
 def _records(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
     sheet.reset_dimensions()  # some programs state them wrongly, which would drop rows
     for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-        if number > _LAST_ROW:
+        if number > limits.SHEET_ROWS:
             raise ValueError("it has more rows than a sheet can")
         yield number, [_plain(cell) for cell in cells]
 

@@ -46,6 +46,8 @@ class Verdict:
             row["cards"] = {name: card.as_row() for name, card in self.cards.items()}
         return row | {"calibrated": False} if self.aspect else row
 
+    as_row = details
+
 
 def favoured(margin: float) -> str:
     return "tie" if not margin else "A" if margin > 0 else "B"
