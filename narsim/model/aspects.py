@@ -1,8 +1,10 @@
 """Comparing on one aspect alone: theme, course of action or outcome."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 
 from narsim.errors import NarSimError
+from narsim.features.base import Feature
 from narsim.features.component import NarrativeComponent
 from narsim.features.encoder import EncoderFeature
 from narsim.judge.settings import ASPECTS
@@ -18,19 +20,27 @@ def with_aspects(checkpoint: Checkpoint) -> tuple[Checkpoint, dict[str, Ranker]]
     No labels exist for one aspect alone, so its features have equal weights and nothing is fitted.
     """
     features, states, scales = dict(checkpoint.features), dict(checkpoint.states), dict(checkpoint.ranker)
-    reader = story_reader(checkpoint)
-    for component in ("theme", "plot", "outcome") if reader else ():
-        settings = {one.name: getattr(features[reader], one.name) for one in fields(EncoderFeature)}
-        stand_in = NarrativeComponent(**settings, component=component, centred=False)
-        if all(feature.aspect != stand_in.aspect for feature in checkpoint.features.values()):
-            name = f"{component} sentences"
-            features[name], states[name], scales[name] = stand_in, {}, scales[reader]
+    unrelated, reader = dict(checkpoint.unrelated), story_reader(checkpoint)
+    for name, stand_in in stand_ins(checkpoint.features, reader).items() if reader else ():
+        features[name], states[name], scales[name] = stand_in, {}, scales[reader]
+        if f"{name} of {reader}" in unrelated:
+            unrelated[name] = unrelated[f"{name} of {reader}"]
     rankers = {}
     for aspect in ASPECTS:
         able = {name: feature.insight for name, feature in features.items() if feature.aspect == aspect}
         if best := [name for name in able if able[name] == max(able.values())]:
             rankers[aspect] = {name: Term(scales[name].scale, 1 / len(best)) for name in best}
-    return replace(checkpoint, features=features, states=states), rankers
+    return replace(checkpoint, features=features, states=states, unrelated=unrelated), rankers
+
+
+def stand_ins(features: Mapping[str, Feature], reader: str) -> dict[str, Feature]:
+    """For each aspect that no feature compares, its sentences as the feature `reader` encodes them."""
+    settings = {one.name: getattr(features[reader], one.name) for one in fields(EncoderFeature)}
+    covered = {feature.aspect for feature in features.values()}
+    made = [
+        NarrativeComponent(**settings, component=one, centred=False) for one in ("theme", "plot", "outcome")
+    ]
+    return {f"{one.component} sentences": one for one in made if one.aspect not in covered}
 
 
 def focus(checkpoint: Checkpoint, aspect: str) -> Checkpoint:

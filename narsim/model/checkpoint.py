@@ -11,6 +11,7 @@ from narsim.data.triple import Triple
 from narsim.encoders.settings import CROSS_ENCODER, ModelSpec
 from narsim.features.base import Feature, State
 from narsim.model.ranker import Ranker
+from narsim.model.scale import Scale, Unrelated
 from narsim.validation import build, warn_unused
 
 
@@ -48,6 +49,7 @@ class Checkpoint:
     metrics: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = None  # where it was loaded from
     aspect: str | None = None  # the one that it has been narrowed to
+    unrelated: Unrelated = field(default_factory=dict)  # what its percentiles come from
 
     def with_tiebreak(self, enabled: bool | None, epsilon: float | None) -> Self:
         """None keeps what was set in training."""
@@ -63,6 +65,10 @@ class Checkpoint:
     def weighted(self) -> dict[str, Feature]:
         """The features that count without a judge."""
         return {name: feature for name, feature in self.features.items() if self.ranker[name].weight}
+
+    @property
+    def scale(self) -> Scale | None:
+        return Scale.of(self.ranker, self.unrelated)
 
     @property
     def needs_cards(self) -> bool:

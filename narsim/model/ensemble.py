@@ -15,7 +15,12 @@ def average(checkpoints: Sequence[Checkpoint]) -> Checkpoint:
 
     With a judge, the first vote weights say how it is polled. A checkpoint whose own vote weights do not fit
     that polling, or that has none, contributes its score without votes.
+
+    It has percentiles only if all have them from the same stories.
     """
+    is_scaled = all(one.unrelated for one in checkpoints) and (
+        len({one.training.get("digest") for one in checkpoints}) == 1
+    )
     first = next((one.fusion for one in checkpoints if one.fusion), None)
 
     def with_votes(one: Checkpoint) -> Ranker:
@@ -33,6 +38,7 @@ def average(checkpoints: Sequence[Checkpoint]) -> Checkpoint:
         fusion=first and replace(first, ranker=mean(map(with_votes, checkpoints))),
         tiebreak=checkpoints[0].tiebreak,
         rows=frozenset().union(*(one.rows for one in checkpoints)),
+        unrelated=_side_by_side(one.unrelated for one in checkpoints) if is_scaled else {},
     )
 
 

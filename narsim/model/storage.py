@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -27,7 +27,7 @@ from narsim.progress import log
 from narsim.text.lexicon import lexicon_digest
 from narsim.validation import build
 
-FORMAT = 2  # format 1 lacks `plugin` and `polling`
+FORMAT = 2  # format 1 lacks `plugin`, `polling` and `unrelated`
 MANIFEST, TENSORS = "checkpoint.json", "tensors.safetensors"
 
 
@@ -50,6 +50,7 @@ class _Manifest:
     training: dict[str, Any]
     metrics: dict[str, Any]
     files: dict[str, str]  # name to SHA-256
+    unrelated: list[str] = field(default_factory=list)  # the feature of each row of that tensor
 
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
@@ -73,6 +74,8 @@ def to_files(checkpoint: Checkpoint) -> dict[str, bytes]:
         for name, state in checkpoint.states.items()
         for key, array in state.items()
     }
+    if checkpoint.unrelated:
+        tensors["unrelated"] = np.array(list(checkpoint.unrelated.values()), dtype=np.float32)
     files = {TENSORS: save(tensors | {"rows": np.array(sorted(checkpoint.rows), dtype=np.int64)})}
 
     @cache
@@ -104,6 +107,7 @@ def to_files(checkpoint: Checkpoint) -> dict[str, bytes]:
         checkpoint.training,
         checkpoint.metrics,
         {name: sha256(content).hexdigest() for name, content in files.items()},
+        list(checkpoint.unrelated),
     )
     return {MANIFEST: (json.dumps(asdict(manifest), indent=2) + "\n").encode(), **files}
 
@@ -183,6 +187,7 @@ def _assemble(manifest: _Manifest, read: Callable[[str], bytes], locate: Callabl
         frozenset(tensors["rows"].tolist()),
         manifest.training,
         manifest.metrics,
+        unrelated=dict(zip(manifest.unrelated, tensors.get("unrelated", ()), strict=True)),
     )
 
 

@@ -25,6 +25,7 @@ from narsim.training.design import Design, Entry, read_entry
 from narsim.training.experiment import Experiment, warn_of_unused
 from narsim.training.folds import FittedFeatures, FoldMargins, assign_folds
 from narsim.training.provenance import data_record, default_data, inputs_digest
+from narsim.training.unrelated import measure_stand_ins, unrelated_pairs
 from narsim.training.votes import judge_record, training_work, unfitted_vote_weights, vote_columns
 
 
@@ -111,6 +112,8 @@ class TripleDataModule(LightningDataModule):
             name: self.fitted_features.get(feature, train, seen, val, self.encoders)
             for name, feature in features.items()
         }
+        unrelated = {name: one.unrelated for name, one in fitted.items() if one.unrelated is not None}
+        unrelated |= measure_stand_ins(features, unrelated_pairs(train), self.encoders)
         self.encoders.report_shortened()
 
         self.margins = FoldMargins(
@@ -127,6 +130,7 @@ class TripleDataModule(LightningDataModule):
             tiebreak=tiebreak,
             rows=frozenset(map(row_digest, train)),
             training=self.record() | {"inputs": inputs},
+            unrelated=unrelated,
         )
         self._ready_for = self.design
 

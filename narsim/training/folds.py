@@ -15,6 +15,7 @@ from narsim.features.base import Extracted, Feature, State
 from narsim.model.checkpoint import row_digest
 from narsim.training.design import Folds
 from narsim.training.provenance import digest, inputs_digest
+from narsim.training.unrelated import measure, unrelated_pairs
 
 
 def assign_folds(triples: Sequence[Triple], settings: Folds) -> np.ndarray:
@@ -58,6 +59,7 @@ class FittedFeature:
     margins: np.ndarray  # by triple and fold
     state: State  # fold 0's
     val_margins: np.ndarray  # by validation triple, under that state
+    unrelated: np.ndarray | None  # its similarities on `unrelated_pairs`, under that state
 
 
 def fit_feature(
@@ -66,9 +68,9 @@ def fit_feature(
     folds = [[triple for triple, sees in zip(triples, fold, strict=True) if sees] for fold in seen.T]
     states = [feature.fit(feature.pairs(fold), extracted) for fold in folds]
     margins = np.stack([feature.margins(triples, extracted, state) for state in states], axis=1)
-    return FittedFeature(
-        margins, states[0], feature.margins(val, extracted, states[0]) if val else np.zeros(0)
-    )
+    val_margins = feature.margins(val, extracted, states[0]) if val else np.zeros(0)
+    unrelated = measure(feature, unrelated_pairs(triples), extracted, states[0])
+    return FittedFeature(margins, states[0], val_margins, unrelated)
 
 
 class FittedFeatures:
