@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from narsim import __version__
-from narsim.collection.index import FORMAT, Embedder, Index, Provenance, write_index
+from narsim.collection.index import FORMAT, Embedder, Index, Provenance, story_line, write_index
 from narsim.data.checked import is_path
 from narsim.data.roles import ColumnNames
 from narsim.data.sources import read_stories
 from narsim.data.triple import Story
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
+from narsim.features.base import Feature
 from narsim.features.registry import with_models
 from narsim.files.derived import locked
 from narsim.files.folders import TEXT_SUFFIXES
@@ -38,7 +39,7 @@ def open_index(
     query: Story | None = None,
     embedder: Embedder | None = None,
 ) -> Index:
-    """The corpus is parsed only if it has no fresh index. `embedder` stands in for the reader's.
+    """The corpus is parsed only if it has no fresh index. `embedder` stands in for the reader.
 
     The card of a `query` is asked for along with the corpus's, which saves a round of batch files.
     """
@@ -48,7 +49,7 @@ def open_index(
             source, stamp = _identify(corpus)
     else:
         corpus = read_stories(corpus, columns=columns)
-        source, stamp = None, _digest([(story.text, story.id, story.origin) for story in corpus])
+        source, stamp = None, _digest([*map(story_line, corpus)])
         if not corpus:
             raise NarSimError("The corpus has no stories.")
     provenance = Provenance(_digest([stamp, __version__, lexicon_digest()]), fingerprint(reader))
@@ -72,7 +73,8 @@ def open_index(
             )
             for outdated in [folder, *folder.parent.glob("*-v1")]:  # whoever has one mapped keeps it
                 shutil.rmtree(outdated, ignore_errors=True)
-            write_index(folder, provenance, stories, embedder or reader.vectors, encoders.batch_size)
+            tagger = None if embedder else reader.any_cards
+            write_index(folder, provenance, stories, embedder or reader.vectors, encoders.batch_size, tagger)
             index = Index.read(folder, provenance)
     except OSError as error:
         raise NarSimError(f"Cannot write the index {folder}: {error.strerror}. Set cache.dir=DIR.") from error
@@ -114,11 +116,11 @@ def _stamp(status: os.stat_result) -> str:
 
 
 def fingerprint(reader: StoryReader) -> str:
-    """A digest of all that shapes a story's vector, wherever the checkpoint is kept."""
+    """A digest of all that shapes a story's vector and tags, wherever the checkpoint is kept."""
     identity, checkpoint = cache(ModelSpec.identity), reader.checkpoint
     parts: list[object] = [reader.cards.identity()] if reader.cards else []
     for name, feature in checkpoint.features.items():
-        if checkpoint.ranker[name].weight:
+        if checkpoint.ranker[name].weight or type(feature).tags is not Feature.tags:
             state = sorted((key, array.tobytes().hex()) for key, array in checkpoint.states[name].items())
             parts += [with_models(feature, identity), checkpoint.ranker[name], state]
     return _digest(parts)

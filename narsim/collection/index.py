@@ -1,8 +1,10 @@
-"""A corpus as a folder of memory-mapped files: each story's vector in a compact form, and the story."""
+"""A corpus as a folder of memory-mapped files: each story, its tags and its vector in a compact form."""
 
+import hashlib
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Protocol, Self
@@ -10,6 +12,8 @@ from typing import BinaryIO, Protocol, Self
 import numpy as np
 
 from narsim.batches import batched
+from narsim.cards.card import Card
+from narsim.collection.tags import WIDTH, tag_rows
 from narsim.data.triple import Story
 from narsim.files.derived import checksum
 from narsim.progress import progress_bar
@@ -18,9 +22,12 @@ FORMAT = 2
 DIMENSIONS = 512
 SAMPLE = 2048  # stories on which the basis is fitted
 _MANIFEST = "index.json"
-_FILES = _BASIS, _VECTORS, _OFFSETS, _STORIES = "basis.npy", "vectors.npy", "offsets.npy", "stories.jsonl"
+_ARRAYS = "basis.npy", "vectors.npy", "offsets.npy", "digests.npy", "tags.npy"
+_BASIS, _VECTORS, _OFFSETS, _DIGESTS, _TAGS = _ARRAYS
+_STORIES = "stories.jsonl"
 
 Embedder = Callable[[list[Story]], np.ndarray]
+Tagger = Callable[[list[Story]], list[Card | None]]
 
 
 class Stories(Protocol):
@@ -42,6 +49,8 @@ class Index:
     basis: np.ndarray
     vectors: np.ndarray  # in that basis
     offsets: np.ndarray  # where each story's line starts, and where the last ends
+    digests: np.ndarray  # of the texts, which tell exact copies
+    tags: np.ndarray  # the `tag_rows`
     lines: np.ndarray  # the bytes of the stories, a JSON line each
 
     @classmethod
@@ -52,24 +61,42 @@ class Index:
                 return None
         except OSError:
             return None
-        basis, vectors, offsets = (np.load(folder / name, mmap_mode="r") for name in _FILES[:3])
-        return cls(provenance, basis, vectors, offsets, np.memmap(folder / _STORIES, mode="r"))
+        basis, vectors, offsets, digests, tags = (np.load(folder / name, mmap_mode="r") for name in _ARRAYS)
+        return cls(provenance, basis, vectors, offsets, digests, tags, np.memmap(folder / _STORIES, mode="r"))
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def __getitem__(self, position: int) -> Story:
         start, end = self.offsets[:-1][position], self.offsets[1:][position]
-        return Story(*json.loads(self.lines[start:end].tobytes()))
+        return Story(*json.loads(self.lines[start:end].tobytes(), parse_constant=lambda _: None))
 
-    def nearest(self, vector: np.ndarray, count: int) -> list[int]:
+    def __iter__(self) -> Iterator[Story]:
+        return map(self.__getitem__, range(len(self)))
+
+    @cached_property
+    def originals(self) -> np.ndarray:
+        """The position of the first story of each distinct text, in the corpus's order."""
+        return np.sort(np.unique(self.digests, return_index=True)[1])
+
+    def copies(self, position: int) -> list[int]:
+        """The positions of all stories with this one's text, its own among them."""
+        return np.flatnonzero(self.digests == self.digests[position]).tolist()
+
+    def nearest(self, vector: np.ndarray, count: int, among: np.ndarray | None = None) -> list[int]:
         """The positions of the stories with the highest estimated cosine, in the corpus's order."""
         cosines = self.vectors @ (vector.astype(np.float32) @ self.basis)
-        return sorted(np.argsort(-cosines, kind="stable")[:count].tolist())
+        among = self.originals if among is None else among
+        return sorted(among[np.argsort(-cosines[among], kind="stable")[:count]].tolist())
 
 
 def write_index(
-    folder: Path, provenance: Provenance, stories: Stories, embedder: Embedder, batch_size: int
+    folder: Path,
+    provenance: Provenance,
+    stories: Stories,
+    embedder: Embedder,
+    batch_size: int,
+    tagger: Tagger | None = None,
 ) -> None:
     """Memory does not grow with the corpus. The manifest comes last, and vouches for the other files."""
     sample = islice(stories, 0, None, -(-len(stories) // SAMPLE))
@@ -79,17 +106,27 @@ def write_index(
     with (
         _npy_file(folder / _VECTORS, "<f4", (len(stories), basis.shape[1])) as vectors,
         _npy_file(folder / _OFFSETS, "<i8", (len(stories) + 1,)) as offsets,
+        _npy_file(folder / _DIGESTS, "<u8", (len(stories),)) as digests,
+        _npy_file(folder / _TAGS, "|u1", (len(stories), WIDTH)) as tags,
         (folder / _STORIES).open("wb") as file,
         progress_bar(len(stories), "Indexing", "story") as bar,
     ):
         offsets.write(bytes(8))
         for batch in batched(stories, batch_size):
-            lines = [json.dumps([story.text, story.id, story.origin]).encode() + b"\n" for story in batch]
+            lines = [story_line(story) for story in batch]
             vectors.write((embedder(batch) @ basis).astype("<f4").tobytes())
             offsets.write((file.tell() + np.cumsum([*map(len, lines)])).astype("<i8").tobytes())
+            digests.writelines(hashlib.sha256(ascii(story.text).encode()).digest()[:8] for story in batch)
+            tags.write(tag_rows(tagger(batch) if tagger else [None] * len(batch)).tobytes())
             file.writelines(lines)
             bar.update(len(batch))
     (folder / _MANIFEST).write_bytes(_manifest(folder, provenance))
+
+
+def story_line(story: Story) -> bytes:
+    """A cell that JSON lacks, such as a date, becomes text."""
+    fields = [story.text, story.id, story.origin, dict(story.extra)]
+    return json.dumps(fields, default=str, skipkeys=True).encode() + b"\n"
 
 
 def principal_axes(sample: np.ndarray) -> np.ndarray:
@@ -108,5 +145,5 @@ def _npy_file(path: Path, dtype: str, shape: tuple[int, ...]) -> BinaryIO:
 
 
 def _manifest(folder: Path, provenance: Provenance) -> bytes:
-    checksums = {name: checksum(folder / name) for name in _FILES}
+    checksums = {name: checksum(folder / name) for name in (*_ARRAYS, _STORIES)}
     return json.dumps({"format": FORMAT, **asdict(provenance), "checksums": checksums}).encode()

@@ -13,6 +13,7 @@ from narsim.data.roles import (
     ANCHOR,
     ID,
     LABEL,
+    STORY_ID,
     TEXT,
     A,
     B,
@@ -59,13 +60,13 @@ class StoryFile(CheckedFile[Story]):
     noun = "Story"
 
     def __init__(self, source: Any, *, columns: ColumnNames = None) -> None:
-        super().__init__(source, Columns((TEXT,), (ID,), known(columns)))
+        super().__init__(source, Columns((TEXT,), (STORY_ID,), known(columns)))
 
     def open(self, source: Any) -> tuple[str, Callable[[], Iterable[Row]]]:
         if is_path(source) and str(source) != "-":
             with reading(source):
                 if (folder := expand(source)).is_dir():
-                    self.columns = Columns((TEXT,), (ID,))
+                    self.columns = Columns((TEXT,), (STORY_ID,))
                     names = (ID.name, TEXT.name)
                     return str(source), partial(
                         folder_rows, folder, text_files(folder), names, STORY_CHARACTERS
@@ -78,7 +79,9 @@ class StoryFile(CheckedFile[Story]):
         if not row.names:
             return Story(clean_story(row.item), origin=row.origin)
         cells = self.columns.cells(row)
-        return Story(clean_story(cells[TEXT]), parse_id(cells.get(ID)), row.origin, self.columns.others(row))
+        return Story(
+            clean_story(cells[TEXT]), parse_id(cells.get(STORY_ID)), row.origin, self.columns.others(row)
+        )
 
     def stories(self, record: Story) -> Sequence[str]:
         return (record.text,)

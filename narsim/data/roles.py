@@ -12,6 +12,7 @@ B = Role("text_b", ("b", "story_b", "candidate_b"), ("dissimilar_story", "negati
 LABEL = Role("text_a_is_closer", ("label", "a_is_closer", "closer"), setting="label")
 TEXT = Role("text", ("story", "summary", "plot"), setting="text")
 ID = Role("id", setting="id")
+STORY_ID = Role("id", ("title",), ("name",), setting="id")
 
 ColumnNames = Mapping[str, str | int | None] | None  # the user's, by setting
 

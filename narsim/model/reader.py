@@ -46,8 +46,12 @@ class StoryReader:
     def vectors(self, stories: Sequence[Story]) -> np.ndarray:
         return embed(self.texts(stories), self.checkpoint, self.encoders)
 
+    def any_cards(self, stories: Sequence[Story]) -> list[Card | None]:
+        """Full cards, tags alone, or None for each, as the checkpoint allows."""
+        return cards_of(self.texts(stories), self.checkpoint, self.encoders)
+
     def describe(self, stories: Sequence[Story]) -> list[Card | None]:
-        cards = cards_of(self.texts(stories), self.checkpoint, self.encoders)
+        cards = self.any_cards(stories)
         if not self.cards and not any(cards):
             raise NarSimError(
                 "This checkpoint cannot describe stories. Have an LLM do it, with experiment=cards."

@@ -9,7 +9,11 @@ from narsim.collection.index import Index, Provenance, write_index
 from narsim.data.triple import Story
 from tests.support import ROOT
 
-STORIES = [Story("A king falls.", 7, "line 1"), Story('Zoë says "no".', "b", "line 2"), Story("It rains.")]
+STORIES = [
+    Story("A king falls.", 7, "line 1", {"year": 1606}),
+    Story('Zoë says "no".', "b", "line 2"),
+    Story("It rains."),
+]
 MADE = Provenance("a corpus", "a checkpoint")
 FIXTURE = ROOT / "tests/fixtures/index-v2"
 
@@ -56,7 +60,7 @@ def test_correlated_blocks_shrink_and_keep_their_neighbours(tmp_path, monkeypatc
         assert set(np.argsort(-matrix @ query)[:10]) <= set(index.nearest(query, 50))
 
 
-@pytest.mark.parametrize("name", ["index.json", "basis.npy", "vectors.npy", "offsets.npy", "stories.jsonl"])
+@pytest.mark.parametrize("name", sorted(path.name for path in FIXTURE.iterdir()))
 def test_any_damage_is_noticed(tmp_path, name):
     path = shutil.copytree(FIXTURE, tmp_path / "index") / name
     whole = path.read_bytes()

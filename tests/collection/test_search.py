@@ -59,7 +59,7 @@ def test_a_hit_gives_its_place_and_its_reason(model, corpus, stories):
 
 def test_equal_stories_keep_the_corpus_order(model, stories, tmp_path):
     corpus = write_rows(tmp_path / "twins.jsonl", [{"id": i, "text": stories[i % 2]} for i in range(5)])
-    assert [hit.id for hit in model.search(corpus, stories[0])] == [0, 2, 4, 1, 3]
+    assert [hit.id for hit in model.search(corpus, stories[0])] == [0, 1]
 
 
 def test_a_warm_query_does_not_parse_the_corpus(small, corpus, stories, tmp_path, monkeypatch):

@@ -30,7 +30,8 @@ def test_format_1_opens_whole_and_scores_as_it_did(example):
 def test_saving_again_loses_nothing(tmp_path):
     save_checkpoint(load_checkpoint(FIXTURE), tmp_path)
     before, after = (json.loads((place / "checkpoint.json").read_text()) for place in (FIXTURE, tmp_path))
-    assert after["fusion"].pop("polling") == {}
+    assert after["fusion"].pop("polling")["mode"] == "votes"
+    assert after.pop("unrelated") == []
     assert {entry.pop("plugin") for entry in after["features"]} == {None}
     assert after == before | {"lexicon_digest": after["lexicon_digest"], "format": 2}
 
