@@ -30,7 +30,7 @@ from narsim.model.catalogue import open_checkpoint
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decider import Decider, Margins
 from narsim.model.decision import Verdict
-from narsim.model.explanation import Explanation, explain
+from narsim.model.explanation import Explanation, explain_fully
 from narsim.model.llm_work import LLMWork
 from narsim.model.reader import StoryReader
 from narsim.paths import cache_folder, expand
@@ -160,10 +160,9 @@ class NarSim:
         return search(index, checked, self._reader.locally(), self._decider.judged_lead)
 
     def explain(self, triples: Triples) -> list[Explanation]:
-        """The sentences behind each component, and those that match between the stories."""
-        return [
-            one for batch in self._batches(triples) for one in explain(batch, self.checkpoint, self.encoders)
-        ]
+        """The words and sentences behind each feature, and the sentences that match between the stories."""
+        ready = (self._reader.triples(batch) or [] for batch in self._batches(triples))
+        return [one for batch in ready for one in explain_fully(batch, self.checkpoint, self.encoders)]
 
     def estimate(self, triples: Triples) -> Estimate:
         """The LLM's calls and tokens that predicting would take."""

@@ -43,6 +43,16 @@ def read(network: Network, texts: Sequence[Sentences]) -> Iterator[tuple[Sentenc
             yield text, _combine(*zip(*done.pop(text), strict=True))
 
 
+def token_ends(network: Network, texts: Sequence[Sentences]) -> Iterator[tuple[Sentences, Arrays]]:
+    """Each text's distinct tokens, and where each first ends in its sentences, joined by spaces."""
+    prefix = network.layout.prefix
+    for text in texts:
+        encoding = network.tokenizer.encode(prefix + " ".join(text), add_special_tokens=False)
+        ends = np.array([end - len(prefix) for _, end in encoding.offsets], dtype=np.int32)
+        tokens, first = np.unique(np.array(encoding.ids, dtype=np.int32)[ends > 0], return_index=True)
+        yield text, {"tokens": tokens, "ends": ends[ends > 0][first]}
+
+
 class _Sums(NamedTuple):
     """Token states added up by a key, such as their sentence."""
 

@@ -54,6 +54,18 @@ class Encoders:
             for text, arrays in found.items()
         }
 
+    def token_ends(self, spec: ModelSpec, texts: Iterable[Sentences]) -> dict[Sentences, dict[int, int]]:
+        """Where each token of `read` first ends. It is cached, since the tokenizer comes with the model."""
+        found = self.cache.get_or_compute(
+            f"token ends {spec.identity()}",
+            texts,
+            lambda missing: [dict(bi.token_ends(self.network("bi", spec), missing))],
+        )
+        return {
+            text: dict(zip(arrays["tokens"].tolist(), arrays["ends"].tolist(), strict=True))
+            for text, arrays in found.items()
+        }
+
     def score(self, spec: ModelSpec, pairs: Iterable[Pair]) -> dict[Pair, float]:
         found = self._cached("cross", spec, pairs, cross.score, "Cross-encoding")
         self.shortened += sum(bool(arrays["shortened"][0]) for arrays in found.values())

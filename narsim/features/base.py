@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -15,6 +15,16 @@ from narsim.errors import NarSimError
 
 State = Mapping[str, np.ndarray]  # what a feature learns from the training stories, such as their mean
 Extracted = Mapping[Any, Any]  # what it needs from the models, by story or by pair
+
+
+@dataclass(frozen=True)
+class WordMatch:
+    """A word of the anchor and its counterpart in one candidate, both as they were written."""
+
+    side: Literal["a", "b"]
+    anchor: str
+    candidate: str
+    share: float  # its part of the lead of A over B
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,19 @@ class Feature(ABC):
     def aspect(self) -> str | None:
         """`theme`, `course` or `outcome`, if it compares that alone."""
         return None
+
+    @property
+    def meaning(self) -> str:
+        """One line that says what it measures, for the report. By default, the start of its docstring."""
+        line = " ".join((type(self).__doc__ or "").strip().partition("\n\n")[0].split())
+        is_written = line and not line.startswith(f"{type(self).__name__}(")  # else it is the dataclass's
+        return line if is_written else f"The score that a feature of the kind “{self.kind}” gives a story."
+
+    @property
+    def advantage(self) -> str | None:
+        """What a lead says of a candidate. It completes "Story A is closer because"."""
+        aspect = "course of action" if self.aspect == "course" else self.aspect
+        return aspect and f"its {aspect} is more like the anchor's"
 
     def pairs(self, triples: Iterable[Triple]) -> list[Pair]:
         """What it compares: two pairs for each triple, A's and then B's."""
@@ -62,9 +85,22 @@ class Feature(ABC):
             raise NarSimError(f"The feature of kind {self.kind} must give one finite number for each pair.")
         return similarities[0::2] - similarities[1::2]
 
-    def evidence(self, story: str) -> list[str]:
-        """The sentences that this feature rests on, if it singles some out."""
+    def evidence(self, story: str, encoders: Encoders | None = None) -> list[str]:
+        """The sentences that this feature rests on, as written, if it singles some out.
+
+        Explanations always pass the encoders, unless an override takes the story alone.
+        """
         return []
+
+    def word_matches(
+        self, triples: Sequence[Triple], state: State, encoders: Encoders
+    ) -> list[tuple[float, list[WordMatch]]] | None:
+        """Each triple's margin and the pairs of words within it, if this feature matches words."""
+        return None
+
+    def remark(self, triple: Triple) -> str | None:
+        """The plain facts behind its margin, such as the candidates' word counts."""
+        return None
 
     def tags(self, stories: Sequence[str], encoders: Encoders) -> list[Card] | None:
         """Each story's ending and motifs, if this feature can tell them with no LLM."""

@@ -37,6 +37,15 @@ class CardText(EncoderFeature):
 class CardVector(CardText, VectorFeature):
     kind = "card"
 
+    @property
+    def meaning(self) -> str:
+        part = f"the {self.aspect} lines of " * bool(self.aspect)
+        return f"How alike {part}the cards are. A card is an LLM's summary without names or setting."
+
+    @property
+    def advantage(self) -> str:
+        return super().advantage or "its card reads more like the anchor's"
+
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
         return [text.vector[None] for text in self.encode(stories, encoders)]
 
@@ -44,3 +53,5 @@ class CardVector(CardText, VectorFeature):
 @dataclass(frozen=True)
 class CardAlignment(CardText, Alignment):
     kind = "card_alignment"
+    meaning = "How closely each word of one card is matched in the other. Rare words count most."
+    advantage = "the words of its card match the anchor's card better"

@@ -21,6 +21,13 @@ class Column(Feature):
     a: str
     b: str
 
+    @property
+    def meaning(self) -> str:
+        return f"Scores that came with the triples, in the columns “{self.a}” and “{self.b}”."
+
+    def remark(self, triple: Triple) -> str:
+        return f"A has {_score(triple, self.a):g}, B {_score(triple, self.b):g}."
+
     def pairs(self, triples: Iterable[Triple]) -> list[Pair]:
         """The score takes the candidate's place, since two rows may score the same stories differently."""
         return [

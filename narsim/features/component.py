@@ -12,6 +12,13 @@ from narsim.text.components import Component, select
 from narsim.text.roles import with_roles
 from narsim.text.sentences import split_sentences
 
+_MEANINGS = {
+    "theme": "How alike the most eventful three sentences in a row are, as a word list picks them.",
+    "plot": "How alike the sentences that tell of events are, as a word list picks them.",
+    "emotion": "How alike the sentences that tell of feelings are, as a word list picks them.",
+    "outcome": "How alike the last two sentences are. A word list may keep just one, not always the last.",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class NarrativeComponent(VectorFeature):
@@ -23,10 +30,18 @@ class NarrativeComponent(VectorFeature):
     def aspect(self) -> str | None:
         return {"theme": "theme", "plot": "course", "outcome": "outcome"}.get(self.component)
 
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS[self.component]
+
+    @property
+    def advantage(self) -> str:
+        return f"its {self.component} sentences are more like the anchor's"
+
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
         return self._pooled(stories, encoders) if self.pooled else self._afresh(stories, encoders)
 
-    def evidence(self, story: str) -> list[str]:
+    def evidence(self, story: str, encoders: Encoders | None = None) -> list[str]:
         return [self.text(story).original[i] for i in self._chosen(story)]
 
     def _chosen(self, story: str) -> list[int]:

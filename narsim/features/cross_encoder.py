@@ -12,6 +12,8 @@ from narsim.features.base import Extracted, Feature
 @dataclass(frozen=True)
 class CrossEncoder(Feature):
     kind = "cross_encoder"
+    meaning = "How relevant a search model finds the story, reading it together with the anchor."
+    advantage = "a search model finds it more relevant to the anchor"
     cross_encoder: ModelSpec
 
     def extract(self, pairs: Sequence[Pair], encoders: Encoders) -> Extracted:

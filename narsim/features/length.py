@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from narsim.data.triple import Triple
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
 from narsim.features.base import Extracted, Feature
@@ -14,6 +15,8 @@ class Length(Feature):
     """Log length, held between two word counts so that padding a story cannot buy a verdict."""
 
     kind = "length"
+    meaning = "Favours the longer of A and B, as annotators tend to. It ignores the anchor and the plot."
+    advantage = "it is the longer story"
     narrative = False
     shortest: int = 50
     longest: int = 250
@@ -22,3 +25,8 @@ class Length(Feature):
         return {
             pair: math.log(min(max(len(pair[1].split()), self.shortest, 1), self.longest)) for pair in pairs
         }
+
+    def remark(self, triple: Triple) -> str:
+        a, b = len(triple.a.split()), len(triple.b.split())
+        is_held = min(a, b) < self.shortest or max(a, b) > self.longest
+        return f"Words: A {a:,}, B {b:,}" + f" (counted as {self.shortest} to {self.longest})" * is_held + "."

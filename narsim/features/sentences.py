@@ -12,6 +12,8 @@ from narsim.features.vector import VectorFeature
 @dataclass(frozen=True)
 class Sentences(VectorFeature):
     kind = "sentences"
+    meaning = "How alike the stories' sentences are on average, each with an equal say."
+    advantage = "its sentences are more like the anchor's on average"
     pooled: bool = False  # take the sentences from the story's pass instead of encoding each alone
 
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:

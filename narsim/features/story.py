@@ -12,6 +12,8 @@ from narsim.features.vector import VectorFeature
 @dataclass(frozen=True)
 class StoryVector(VectorFeature):
     kind = "story"
+    meaning = "How alike the two stories are in meaning, each read as a whole."
+    advantage = "it reads more like the anchor as a whole"
 
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
         return [text.vector[None] for text in self.encode(stories, encoders)]

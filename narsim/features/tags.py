@@ -18,6 +18,8 @@ class Motifs(Cosine):
     """Centring makes a common motif count for less."""
 
     kind = "motifs"
+    meaning = "The motifs that the cards share. Central and rare ones count most."
+    advantage = "its motifs are more like the anchor's"
     reads_cards = True
     centred: bool = True
 
@@ -32,6 +34,8 @@ class Motifs(Cosine):
 @dataclass(frozen=True)
 class Ending(Cosine):
     kind = "ending"
+    meaning = "Whether the cards name the same kind of ending, such as happy or tragic."
+    advantage = "its kind of ending is more like the anchor's"
     reads_cards = True
     insight = 2
     centred: bool = True

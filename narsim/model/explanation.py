@@ -1,12 +1,15 @@
-"""Which sentences stand behind each component, and which sentences of two stories match."""
+"""The words and sentences behind a triple's features, and which sentences of two stories match."""
 
+import inspect
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
+from narsim.features.base import Feature, WordMatch
 from narsim.features.encoder import EncoderFeature
 from narsim.features.vector import unit
 from narsim.model.aspects import story_reader
@@ -16,12 +19,13 @@ from narsim.text.masking import mask
 from narsim.text.sentences import split_sentences
 
 _MOST_LINKS = 3
+_MOST_WORDS = 10  # pairs, for both candidates together
 _BLOCK = 256  # sentences compared at once, so that memory does not grow with the square of their number
 
 
 @dataclass(frozen=True)
 class Link:
-    """A sentence of the anchor and one of the candidate, each the other's best match."""
+    """A sentence of the anchor and one of the candidate, each the other's best match. It decides nothing."""
 
     anchor: int
     candidate: int
@@ -36,10 +40,20 @@ class Annotated:
 
 
 @dataclass(frozen=True)
+class MatchedWords:
+    """Shares are log-odds for A, by the weights that hold without a judge."""
+
+    total: float  # the feature's contribution
+    matches: list[WordMatch]  # the largest parts of it, largest first
+
+
+@dataclass(frozen=True)
 class Explanation:
     anchor: Annotated
     a: Annotated
     b: Annotated
+    words: dict[str, MatchedWords] = field(default_factory=dict)  # by feature, as are the remarks
+    remarks: dict[str, str] = field(default_factory=dict)
 
 
 def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoders) -> list[Explanation]:
@@ -49,9 +63,9 @@ def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoder
 
     def annotate(story: str, anchor: str | None = None) -> Annotated:
         sentences = mask(story).original
-        evidence = {
-            name_of(name): set(feature.evidence(story)) for name, feature in checkpoint.features.items()
-        }
+        evidence: dict[str, set[str]] = defaultdict(set)
+        for name, feature in checkpoint.features.items():
+            evidence[name_of(name)].update(_evidence(feature, story, encoders))
         components = {
             name: [i for i, sentence in enumerate(sentences) if not chosen.isdisjoint(_forms(sentence))]
             for name, chosen in evidence.items()
@@ -64,6 +78,39 @@ def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoder
     return [
         Explanation(annotate(t.anchor), annotate(t.a, t.anchor), annotate(t.b, t.anchor)) for t in triples
     ]
+
+
+def explain_fully(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoders) -> list[Explanation]:
+    """With the words and the remarks of the features that have a weight. Stories carry their cards."""
+    explanations = explain(triples, checkpoint, encoders)
+    for key, feature in checkpoint.weighted.items():
+        name, slope = name_of(key), checkpoint.ranker[key].slope
+        matched = feature.word_matches(triples, checkpoint.states[key], encoders)
+        for why, (margin, matches) in zip(explanations, matched or (), strict=False):
+            why.words[name] = _added(why.words.get(name, MatchedWords(0, [])), slope, margin, matches)
+        for why, triple in zip(explanations, triples, strict=True):
+            if remark := feature.remark(triple):
+                why.remarks[name] = remark
+    return [
+        replace(
+            why, words={name: replace(x, matches=x.matches[:_MOST_WORDS]) for name, x in why.words.items()}
+        )
+        for why in explanations
+    ]
+
+
+def _added(words: MatchedWords, slope: float, margin: float, matches: list[WordMatch]) -> MatchedWords:
+    """An ensemble's features of one name count as one."""
+    shares = defaultdict(float, {(one.side, one.anchor, one.candidate): one.share for one in words.matches})
+    for one in matches:
+        shares[one.side, one.anchor, one.candidate] += slope * one.share
+    largest = sorted(shares, key=lambda pair: -abs(shares[pair]))
+    return MatchedWords(words.total + slope * margin, [WordMatch(*pair, shares[pair]) for pair in largest])
+
+
+def _evidence(feature: Feature, story: str, encoders: Encoders) -> list[str]:
+    takes_encoders = len(inspect.signature(feature.evidence).parameters) > 1
+    return feature.evidence(story, encoders) if takes_encoders else feature.evidence(story)
 
 
 def links(anchor: np.ndarray, candidate: np.ndarray) -> list[Link]:

@@ -59,4 +59,5 @@ def browser_data(
 
 
 def _unexplained(triple: Triple) -> Explanation:
-    return Explanation(*(Annotated((story,), {}, []) for story in triple.stories))
+    anchor, a, b = (Annotated((story,), {}, []) for story in triple.stories)
+    return Explanation(anchor, a, b)

@@ -1,4 +1,5 @@
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -7,13 +8,13 @@ from narsim.data.triple import Triple
 from narsim.encoders.bi import EncodedText
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
-from narsim.features.alignment import Alignment
-from narsim.features.base import pairs_of
+from narsim.features.alignment import Alignment, _leads, _Tokens
+from narsim.features.base import Feature, pairs_of
 from narsim.features.component import NarrativeComponent
 from narsim.features.length import Length
 from narsim.features.registry import make_feature
 from narsim.features.story import StoryVector
-from tests.support import MINILM
+from tests.support import E5, MINILM
 
 ENCODER = ModelSpec(MINILM)
 
@@ -65,3 +66,50 @@ def test_alignment_worked_by_hand():
     assert found == pytest.approx(((0.8 + 3 * 0.6) / 4 + 0.8) / 2)
     rarity = Alignment(ENCODER).fit([("x", "y")], extracted)["rarity"]
     assert rarity[[0, 7, -1]] == pytest.approx(np.log([4 / 3, 2, 4]), abs=1e-3)
+
+
+def test_the_terms_that_matches_earn_worked_by_hand():
+    anchor = _Tokens(np.array([1, 2]), np.eye(2), np.array([0.25, 0.75]))
+    a = _Tokens(np.array([3]), np.array([[1.0, 0]]), np.ones(1))
+    b = _Tokens(np.array([4]), np.array([[0.6, 0.8]]), np.ones(1))
+    terms = list(_leads(anchor, a, b))  # the candidates' tokens match at 1 and .8, so .9 on average
+    assert [term[:3] for term in terms] == [("a", 1, 3), ("a", 1, 3), ("b", 2, 4)]
+    assert [term[3] for term in terms] == pytest.approx([0.25 * 0.4 / 2, 0.1 / 2, -0.75 * 0.8 / 2])
+
+
+@pytest.mark.parametrize("encoder", [ENCODER, ModelSpec(E5, prefix="query: ")])
+def test_matched_words_are_the_users_own(encoder, encoders):
+    triple = Triple(
+        "In 1920, Mr. Vale (Tom Hart) of Paris 🙂 smuggles harpsichords. Wolves eat him.",
+        "A SMUGGLER IS DEVOURED BY WOLVES.",
+        "In London, Ann Lee tunes harpsichords.",
+    )
+    feature, pairs = Alignment(encoder), pairs_of([triple])
+    state = feature.fit(pairs, feature.extract(pairs, encoders))
+    ((_, matches),) = feature.word_matches([triple], state, encoders)
+    shares = {(one.side, one.anchor, one.candidate): one.share for one in matches}
+    assert shares["a", "Wolves", "WOLVES"] > 0 > shares["b", "harpsichords", "harpsichords"]
+    assert shares["a", "smuggles", "SMUGGLER"] > 0
+    assert all(one.anchor in triple.anchor and one.candidate in getattr(triple, one.side) for one in matches)
+    assert {"Vale", "Paris", "Tom", "1920"}.isdisjoint(one.anchor for one in matches)
+
+
+def test_a_feature_without_a_meaning_gets_its_docstring_or_its_kind():
+    @dataclass(frozen=True)
+    class Bare(Feature):
+        def extract(self, pairs, encoders): ...
+
+    @dataclass(frozen=True)
+    class Told(Bare):
+        """Counts
+        questions.
+
+        And more.
+        """
+
+    assert Told().meaning == "Counts questions."
+    Bare.kind = "bare"
+    try:
+        assert Bare().meaning == "The score that a feature of the kind “bare” gives a story."
+    finally:
+        del Bare.kind  # which would stay registered
