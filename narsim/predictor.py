@@ -12,8 +12,14 @@ from narsim.batches import batched
 from narsim.cards.card import Card
 from narsim.cards.supply import CardSettings, stories_in
 from narsim.collection.corpus import open_index
+from narsim.collection.finder import Finder
 from narsim.collection.index import Index
-from narsim.collection.search import SHORTLIST, Hit, Query, search
+from narsim.collection.names import name_of_story
+from narsim.collection.pairs import StoryPair, usual_shortlist
+from narsim.collection.search import SHORTLIST, Hit, Query
+from narsim.collection.selection import Selection
+from narsim.collection.tags import Names, TagFilter
+from narsim.data.cautions import checked_story
 from narsim.data.named import is_named
 from narsim.data.readers import StoryFile
 from narsim.data.sources import read_stories, read_triples, stream_triples
@@ -31,6 +37,7 @@ from narsim.model.checkpoint import Checkpoint
 from narsim.model.decider import Decider, Margins
 from narsim.model.decision import Verdict
 from narsim.model.explanation import Explanation, explain_fully
+from narsim.model.likeness import Likeness, likenesses
 from narsim.model.llm_work import LLMWork
 from narsim.model.reader import StoryReader
 from narsim.paths import cache_folder, expand
@@ -137,27 +144,68 @@ class NarSim:
         """The index of a file or folder of stories, built unless the cache has a fresh one."""
         return open_index(corpus, self._reader, columns)
 
+    def similarity(self, a: str, b: str) -> Likeness:
+        """How alike two stories are: a score that ignores their order, its percentile, and why."""
+        stories = [
+            Story(checked_story(x, f"story {n}"), origin=f"Story {n}") for n, x in (("A", a), ("B", b))
+        ]
+        one, other = self._reader.texts(stories)
+        (likeness,) = likenesses([(one, other)], self._reader)
+        self.encoders.report_shortened()
+        return likeness
+
     def search(
         self,
         corpus: Stories | Index,
-        query: str,
+        query: str | None = None,
         k: int = 10,
         shortlist: int = SHORTLIST,
         *,
+        like: str | int | None = None,
+        queries: Stories = None,
+        motif: Names = None,
+        ending: Names = None,
         rerank: int = 0,
         columns: Mapping[str, str | None] | None = None,
     ) -> list[Hit]:
         """The `k` narratively closest stories of a corpus, or of this model's `index` of one.
 
-        The judge reorders the best `rerank` of the shortlist.
+        Look for a `query`, for the corpus's story called `like`, or for each of `queries` in turn. Hits have
+        every `motif` and one `ending` of those given. The judge reorders the best `rerank` of the shortlist.
         """
-        checked = Query.checked(query, k, shortlist, rerank)
-        if rerank and not self.judge:
+        if sum(one is not None for one in (query, like, queries)) != 1:
+            raise NarSimError("Say what to look for, with one of query=, like= and queries=.")
+        if rerank > 0 and not self.judge:
             raise NarSimError("rerank needs a judge. Load the model with one, and with the cascade enabled.")
-        index = (
-            corpus if isinstance(corpus, Index) else open_index(corpus, self._reader, columns, checked.story)
-        )
-        return search(index, checked, self._reader.locally(), self._decider.judged_lead)
+        wanted = Selection.checked(k, shortlist, TagFilter.checked(motif, ending), self._reader, rerank)
+        finder = Finder(self._reader, wanted, columns)
+        if like is not None:
+            return finder.search_like(corpus, like, self._decider.judged_lead)
+        if queries is None:
+            asked = [Query(Story(checked_story(query, "the query"), origin="The query"))]
+        else:
+            asked = [Query(story, name_of_story(story)) for story in _stories(queries)]
+        return finder.search(corpus, asked, self._decider.judged_lead)
+
+    def pairs(
+        self,
+        corpus: Stories | Index,
+        other: Stories | Index = None,
+        *,
+        k: int = 50,
+        shortlist: int | None = None,
+        motif: Names = None,
+        ending: Names = None,
+        copies: bool = True,
+        columns: Mapping[str, str | None] | None = None,
+    ) -> list[StoryPair]:
+        """The `k` most alike pairs of a corpus, or with one story from it and one from `other`.
+
+        The ranker scores a `shortlist` of pairs. `copies=False` leaves out pairs of the very same text.
+        """
+        size = usual_shortlist(k) if shortlist is None else shortlist
+        wanted = Selection.checked(k, size, TagFilter.checked(motif, ending), self._reader)
+        return Finder(self._reader, wanted, columns).pairs(corpus, other, copies)
 
     def explain(self, triples: Triples) -> list[Explanation]:
         """The words and sentences behind each feature, and the sentences that match between the stories."""

@@ -61,6 +61,8 @@ def test_the_python_interface_keeps_its_arguments(name):
         for one in inspect.signature(found).parameters.values()
     ]
     positional = [one for one in released if one[1] != "KEYWORD_ONLY"]
+    required = [name for name, _, default in released if default is None]  # these may gain a default
+    now = [[name, kind, None if name in required else default] for name, kind, default in now]
     assert now[: len(positional)] == positional
     assert all(one in now for one in released)
     assert all(default is not None for *_, default in (one for one in now if one not in released))

@@ -1,1 +1,1 @@
-"""Collections of stories: their index, and search."""
+"""Collections of stories: their index, search, and the most alike pairs."""

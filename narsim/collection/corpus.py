@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import chain
@@ -36,12 +36,12 @@ def open_index(
     corpus: Any,
     reader: StoryReader,
     columns: ColumnNames = None,
-    query: Story | None = None,
+    queries: Sequence[Story] = (),
     embedder: Embedder | None = None,
 ) -> Index:
     """The corpus is parsed only if it has no fresh index. `embedder` stands in for the reader.
 
-    The card of a `query` is asked for along with the corpus's, which saves a round of batch files.
+    The cards of `queries` are asked for along with the corpus's, which saves a round of batch files.
     """
     encoders = reader.encoders
     if is_path(corpus):
@@ -63,7 +63,7 @@ def open_index(
                     return index
         stories = read_stories(source or corpus, columns=columns)
         if reader.cards:
-            reader.cards.obtain(chain(stories, filter(None, [query])))
+            reader.cards.obtain(chain(stories, queries))
         with locked(folder):
             if index := Index.read(folder, provenance):  # another process built it meanwhile
                 return index

@@ -1,21 +1,20 @@
 """The stories closest to a query: shortlisted by their vectors, then scored by the ranker."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
 
 from narsim.batches import batched
 from narsim.cards.card import Card
-from narsim.collection.corpus import fingerprint
 from narsim.collection.index import Index
-from narsim.data.cautions import checked_story
+from narsim.collection.names import Name, carried, name_of_story
+from narsim.collection.selection import Selection
 from narsim.data.triple import Story, Triple
-from narsim.errors import NarSimError
 from narsim.model.embedding import embed
 from narsim.model.explanation import Explanation, explain
-from narsim.model.ranker import by_name
 from narsim.model.reader import StoryReader
+from narsim.model.scale import is_weak
+from narsim.model.scoring import Score, score_pairs
 from narsim.model.wording import cards_of, pair_in_words, shared_motifs
 
 SHORTLIST = 50
@@ -25,21 +24,10 @@ Shares = dict[str, float]
 JudgedLead = Callable[[Sequence[Triple]], list[float]]
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     story: Story
-    k: int
-    shortlist: int
-    rerank: int = 0
-
-    @classmethod
-    def checked(cls, text: object, k: int, shortlist: int, rerank: int = 0) -> Self:
-        """Made before a corpus is indexed, which can take hours."""
-        for name, value, least in (("k", k, 1), ("shortlist", shortlist, 1), ("rerank", rerank, 0)):
-            if value < least:
-                raise NarSimError(f"{name} must be at least {least}.")
-        story = Story(checked_story(text, "the query"), origin="The query")
-        return cls(story, k, max(k, shortlist, rerank), rerank)
+    name: Name | None = None  # unless it is a text on its own
+    position: int | None = None  # if it is one of the corpus's stories, which is then no hit
 
 
 @dataclass(frozen=True)
@@ -70,51 +58,86 @@ class Hit:
     text: str
     card: Card | None = None
     query_card: Card | None = None
+    percentile: float | None = None  # among unrelated pairs; None if the checkpoint has no scale
+    weak: bool | None = None  # whether unrelated stories are often as alike
+    copies: list[Name] = field(default_factory=list)  # the other stories with this very text
+    columns: dict[str, Any] = field(default_factory=dict)  # the corpus's other columns
+    query: Name | None = None  # its name, unless it is a text on its own
+    query_text: str = ""
+
+    @property
+    def story(self) -> Story:
+        return Story(self.text, self.id, self.origin, self.columns)
 
     def as_row(self) -> dict[str, Any]:
         """Ready for JSON."""
-        row = {name: value for name, value in asdict(self).items() if name not in ("card", "query_card")}
+        own = asdict(self)
+        row = {} if self.query is None else {"query": self.query}
+        row |= {name: own[name] for name in ("rank", "id", "origin", "score", "percentile", "weak")}
+        row |= carried(self.columns, own)
+        row |= {name: own[name] for name in ("copies", "contributions", "reason", "text")}
         return row | {name: card.as_row() for name in ("card", "query_card") if (card := getattr(self, name))}
 
 
 class _Scored(NamedTuple):
+    position: int
     story: Story
     text: str  # as the features take it
-    shares: Shares
+    score: Score
 
 
 def search(
-    index: Index, query: Query, reader: StoryReader, judged_lead: JudgedLead | None = None
+    index: Index, query: Query, wanted: Selection, reader: StoryReader, judged_lead: JudgedLead
 ) -> list[Hit]:
     """Best first. Of equals, the earlier in the corpus."""
-    if index.provenance.checkpoint != fingerprint(reader):
-        raise NarSimError("The index was built with another checkpoint. Make one with this model's `index`.")
     checkpoint, encoders = reader.checkpoint, reader.encoders
     (asked,) = reader.texts([query.story])
-    nearest = index.nearest(embed([asked], checkpoint, encoders)[0], query.shortlist)
+
+    def others(position: int) -> list[int]:
+        return [one for one in index.copies(position) if one != query.position]
+
+    among = wanted.among(index)
+    if query.position is not None and len(index.copies(query.position)) == 1:
+        among = among[among != query.position]
+    nearest = index.nearest(embed([asked], checkpoint, encoders)[0], wanted.shortlist, among)
     scored: list[_Scored] = []
-    for stories in batched((index[position] for position in nearest), encoders.batch_size):
+    for positions in batched(nearest, encoders.batch_size):
+        stories = [index[others(position)[0]] for position in positions]
         texts = reader.texts(stories)
-        scored += map(_Scored, stories, texts, _contributions(asked, texts, reader))
+        scores = score_pairs([(asked, text) for text in texts], checkpoint, encoders)
+        scored += map(_Scored, positions, stories, texts, scores)
     scored = _best_first(scored)
-    if judged_lead and query.rerank > 1:
-        scored[: query.rerank] = _reranked(asked, scored[: query.rerank], judged_lead)
+    if wanted.rerank > 1 and scored:
+        scored[: wanted.rerank] = _reranked(asked, scored[: wanted.rerank], judged_lead)
 
     hits: list[Hit] = []
-    for part in batched(scored[: query.k], encoders.batch_size):
+    for part in batched(scored[: wanted.k], encoders.batch_size):
         whys = explain([Triple(asked, one.text, one.text) for one in part], checkpoint, encoders)
         own, *cards = cards_of([asked, *(one.text for one in part)], checkpoint, encoders)
-        for (story, _, shares), why, card in zip(part, whys, cards, strict=True):
-            score, reason = math.fsum(shares.values()), _reason(shares, why, own, card)
-            hits.append(
-                Hit(len(hits) + 1, story.id, story.origin, score, shares, reason, story.text, card, own)
+        for (position, story, _, score), why, card in zip(part, whys, cards, strict=True):
+            hit = Hit(
+                rank=len(hits) + 1,
+                id=story.id,
+                origin=story.origin,
+                score=score.total,
+                contributions=score.contributions,
+                reason=_reason(score.contributions, why, own, card),
+                text=story.text,
+                card=card,
+                query_card=own,
+                percentile=score.percentile,
+                weak=is_weak(score.percentile),
+                copies=[name_of_story(index[copy]) for copy in others(position)[1:]],
+                columns=dict(story.extra),
+                query=query.name,
+                query_text=query.story.text,
             )
-    encoders.report_shortened()
+            hits.append(hit)
     return hits
 
 
 def _best_first(scored: list[_Scored]) -> list[_Scored]:
-    return sorted(scored, key=lambda one: -math.fsum(one.shares.values()))
+    return sorted(scored, key=lambda one: -one.score.total)
 
 
 def _reranked(query: str, best: list[_Scored], judged_lead: JudgedLead) -> list[_Scored]:
@@ -126,21 +149,12 @@ def _reranked(query: str, best: list[_Scored], judged_lead: JudgedLead) -> list[
     others = [one for one in best if one is not middle]
     leads = judged_lead([Triple(query, one.text, middle.text, origin=one.story.origin) for one in others])
     leads.insert(len(best) // 2, 0.0)
-    shifted = [lead - min(leads) for lead in leads]
-    return _best_first(
-        [one._replace(shares=one.shares | {"judge": x}) for one, x in zip(best, shifted, strict=True)]
-    )
 
+    def judged(one: _Scored, lead: float) -> _Scored:
+        shares = one.score.contributions | {"judge": lead - min(leads)}
+        return one._replace(score=replace(one.score, contributions=shares))
 
-def _contributions(query: str, stories: list[str], reader: StoryReader) -> list[Shares]:
-    pairs, checkpoint = [(query, story) for story in stories], reader.checkpoint
-    columns = {
-        name: checkpoint.ranker[name].slope
-        * feature.similarities(pairs, feature.extract(pairs, reader.encoders), checkpoint.states[name])
-        for name, feature in checkpoint.weighted.items()
-        if feature.narrative
-    }
-    return [by_name({name: float(column[i]) for name, column in columns.items()}) for i in range(len(pairs))]
+    return _best_first([*map(judged, best, leads)])
 
 
 def _reason(shares: Shares, why: Explanation, query: Card | None, story: Card | None) -> Reason:

@@ -9,6 +9,7 @@ import numpy as np
 from narsim.model.ranker import Ranker
 
 Unrelated = Mapping[str, np.ndarray]  # each feature's similarities, on the same pairs of unrelated stories
+CLOSE = 99  # the percentile from which two stories match well
 _TIE = 1e-5  # scores this near are equal: the stored similarities are float32
 
 
@@ -31,3 +32,13 @@ class Scale:
         scores = np.sum([slope * similarities[name] for name, slope in self.slopes.items()], axis=0)
         lower, not_higher = (np.searchsorted(self.scores, scores + shift) for shift in (-_TIE, _TIE))
         return 50 * (lower + not_higher) / len(self.scores)
+
+
+def is_weak(percentile: float | None) -> bool | None:
+    return None if percentile is None else percentile < CLOSE
+
+
+def share_in_words(percentile: float) -> str:
+    """Rounded down, and never 100%, which a sample of pairs cannot show."""
+    tenths = min(int(percentile * 10 + 1e-6), 999)
+    return f"{tenths / 10:g}%" if tenths >= 990 else f"{tenths // 10}%"
