@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 E5 = "intfloat/e5-small-v2"
 NO_FEATURES = ["experiment=fast-1.0", "~features.story", "~features.alignment", "~features.length"]
 SCORES = [*NO_FEATURES, "features.x={kind:column,a:cosine_a,b:cosine_b,prior:1}"]  # for `scored_rows`
+SOUP = "Rinse the lentils. Fry an onion, add stock and cumin, and simmer for half an hour."
 
 CARDS = {  # the second story shares the first one's subject, and the third its narrative
     "A wife poisons her husband and inherits his fortune.": {
@@ -95,3 +97,10 @@ def scored_rows(count=200, seed=1):
 
 def column(name, prior=0):
     return {"kind": "column", "a": f"{name}_a", "b": f"{name}_b", "prior": prior}
+
+
+def without_cross_encoder(model):
+    """The same model, but quick on many pairs."""
+    ranker = dict(model.checkpoint.ranker)
+    ranker["cross_encoder"] = replace(ranker["cross_encoder"], weight=0)
+    return type(model)(replace(model.checkpoint, ranker=ranker), model.encoders)

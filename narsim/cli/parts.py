@@ -60,7 +60,7 @@ def resources(settings: ReadsStories) -> dict[str, Any]:
 
 
 def load_reader(settings: OneByOne, **others: Any) -> NarSim:
-    options = resources(settings) | {"cascade": CascadeSettings(enabled=False)} | others
+    options: dict[str, Any] = resources(settings) | {"cascade": CascadeSettings(enabled=False)} | others
     return NarSim.load(
         settings.checkpoint, judge=settings.judge, cards=settings.cards, aspect=settings.aspect, **options
     )

@@ -63,7 +63,7 @@ class Hit:
     copies: list[Name] = field(default_factory=list)  # the other stories with this very text
     columns: dict[str, Any] = field(default_factory=dict)  # the corpus's other columns
     query: Name | None = None  # its name, unless it is a text on its own
-    query_text: str = ""
+    query_story: Story = field(default=Story(""), repr=False)
 
     @property
     def story(self) -> Story:
@@ -130,7 +130,7 @@ def search(
                 copies=[name_of_story(index[copy]) for copy in others(position)[1:]],
                 columns=dict(story.extra),
                 query=query.name,
-                query_text=query.story.text,
+                query_story=query.story,
             )
             hits.append(hit)
     return hits

@@ -75,10 +75,7 @@ class Listing:
 def hit_listings(hits: Sequence[Hit]) -> list[Listing]:
     """One for each query. A hit's place less its rank is the same for all hits of a query."""
     groups = ([hit for _, hit in own] for _, own in groupby(enumerate(hits), lambda x: x[0] - x[1].rank))
-    return [
-        Listing([*map(_hit, own)], ShownStory.of(Story(own[0].query_text, own[0].query, "The query")))
-        for own in groups
-    ]
+    return [Listing([*map(_hit, own)], ShownStory.of(own[0].query_story)) for own in groups]
 
 
 def pair_listings(pairs: Sequence[StoryPair]) -> list[Listing]:
@@ -121,7 +118,7 @@ def write_page(path: str, title: str, subtitle: str, listings: Sequence[Listing]
 
 
 def _hit(hit: Hit) -> Entry:
-    remarks = {"why": hit.reason.words, "theme": hit.card and hit.card.theme}
+    remarks = {"why": hit.reason.words, "theme": hit.card.theme if hit.card else None}
     for match in hit.reason.sentences[:1]:
         remarks |= {"query's": match.query, "matches": match.story}
     leading = ", ".join(f"{name} {hit.contributions[name]:+.2f}" for name in hit.reason.features)

@@ -9,7 +9,7 @@ from narsim import NarSim, NarSimError
 from narsim.collection import corpus as module
 from narsim.encoders.encoders import Encoders
 from narsim.model.ranker import Term
-from tests.support import ROOT, write_rows
+from tests.support import CARDS, ROOT, SOUP, write_rows
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +57,42 @@ def test_a_hit_gives_its_place_and_its_reason(model, corpus, stories):
     assert all(match.query == match.story and match.story in hit.text for match in hit.reason.sentences)
 
 
-def test_equal_stories_keep_the_corpus_order(model, stories, tmp_path):
+def test_exact_copies_fold_into_one_hit(model, stories, tmp_path):
     corpus = write_rows(tmp_path / "twins.jsonl", [{"id": i, "text": stories[i % 2]} for i in range(5)])
-    assert [hit.id for hit in model.search(corpus, stories[0])] == [0, 1]
+    hits = model.search(corpus, stories[0], k=2, shortlist=2)
+    assert [(hit.id, hit.copies) for hit in hits] == [(0, [2, 4]), (1, [3])]
+    assert [(hit.id, hit.copies) for hit in model.search(corpus, like=0)] == [(2, [4]), (1, [3])]
+
+
+def test_like_leaves_the_story_itself_out(model, corpus, stories):
+    itself, *others = model.search(corpus, stories[2])
+    hits = model.search(corpus, like="2", k=5, shortlist=5)
+    assert itself.id == hits[0].query == 2
+    assert [(hit.id, hit.score) for hit in hits] == [(hit.id, hit.score) for hit in others]
+
+
+def test_a_poor_best_hit_is_called_so(model, corpus, stories, caplog):
+    model.search(corpus, stories[0], k=2)
+    assert "Nothing matches" not in caplog.text
+    assert model.search(corpus, SOUP, k=1)[0].weak
+    assert "Nothing matches well" in caplog.text
+
+
+def test_filters_reach_past_the_shortlist(carded, caplog):
+    poisoner, rescuer, nephew = CARDS
+
+    def found(**filters):
+        return [hit.text for hit in carded.search([rescuer, nephew], poisoner, k=1, shortlist=1, **filters)]
+
+    assert found() == found(motif=["Murder", "inheritance"], ending="happy,tragic") == [nephew]
+    assert found(motif="rescue") == found(ending="happy") == [rescuer]
+    assert found(motif=["rescue", "murder"]) == found(motif="rescue", ending="tragic") == []
+    assert "no other story with the motif rescue and the ending tragic" in caplog.text
+
+
+def test_a_checkpoint_without_tags_refuses_to_filter(corpus):
+    with pytest.raises(NarSimError, match="cannot tell motifs"):
+        NarSim.load(ROOT / "tests/fixtures/checkpoint-v1").search(corpus, like=1, ending="happy")
 
 
 def test_a_warm_query_does_not_parse_the_corpus(small, corpus, stories, tmp_path, monkeypatch):
@@ -140,7 +173,9 @@ def test_a_damaged_index_is_built_again(model, corpus, stories, caplog):
 
 def test_a_list_or_a_data_frame_is_a_corpus(model, stories):
     frame = pd.DataFrame({"id": ["x", "y", "z"], "year": pd.Timestamp(0), "Plot": stories[:3]})
-    assert [hit.id for hit in model.search(frame, stories[1], k=1)] == ["y"]
+    [hit] = model.search(frame, stories[1], k=1)
+    assert (hit.id, hit.columns) == ("y", {"year": "1970-01-01 00:00:00"})
+    assert model.search(frame.assign(year=float("inf")), stories[1], k=1)[0].columns == {"year": None}
     assert [hit.origin for hit in model.search(stories[1:4], f"<p>{stories[1]}</p>", k=1)] == ["Story 1"]
     assert (model.embed(frame) == model.embed(stories[:3])).all()
     with pytest.raises(NarSimError, match="no stories"):
