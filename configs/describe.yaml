@@ -5,6 +5,6 @@ defaults:
   - features: null
   - experiment: null
 
-input: ???  # a file of stories, a folder of text files, or - for standard input
-output: "-"  # a .jsonl file, or - for standard output
+input: ???  # a file of stories, a folder of text files, a split's name, or - for standard input
+output: "-"  # a .jsonl, .csv, .xlsx or .html file, or - for standard output
 checkpoint: null  # cards has an LLM write whole cards; others give an ending and motifs; null is default

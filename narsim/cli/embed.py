@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from narsim.cli.parts import OneByOne, load_reader, reporting_usage
+from narsim.data.named import stories_path
 from narsim.data.sources import read_stories
 from narsim.data.submission import vector_file
 from narsim.files.atomic import check_writable
@@ -17,7 +18,7 @@ class Settings(OneByOne):
 
 
 def run(settings: Settings) -> None:
-    check_writable([settings.output], [settings.input, *listed(settings.cards.file)])
+    check_writable([settings.output], [stories_path(settings.input), *listed(settings.cards.file)])
     model = load_reader(settings)
     stories = read_stories(settings.input, columns=settings.columns)
     if settings.dry_run:

@@ -1,19 +1,21 @@
 """`narsim predict`"""
 
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from narsim.cli.parts import GivesVerdicts, load_model, reporting_usage
 from narsim.data.named import find_triples
 from narsim.data.sources import read_triples
 from narsim.data.submission import submission
 from narsim.errors import NarSimError
-from narsim.files.atomic import atomic_file, check_writable
-from narsim.files.outputs import write_jsonl
+from narsim.files.atomic import check_writable
+from narsim.files.outputs import is_page, is_table, row_file
 from narsim.llm.batch.pending import collecting
-from narsim.progress import log, progress_bar, show
+from narsim.progress import log, show
 from narsim.validation import listed
 
 _STAGES = {"ranker": "ranker", "cascade": "judge", "tiebreak": "tie-break"}
@@ -38,26 +40,41 @@ def run(settings: Settings) -> None:
         show(model.estimate(triples))
         return
 
+    pages = [path for path in (settings.output, settings.details) if path and is_page(path)]
+    pages += listed(settings.report)
     for_a, stages, kept = 0, Counter[str](), []
     with reporting_usage(model.usage), ExitStack() as stack:
-        track_b = Path(settings.track_b) if settings.track_b else None
-        write = stack.enter_context(submission(settings.output, track_b))
-        details = stack.enter_context(atomic_file(settings.details)) if settings.details else None
-        bar = stack.enter_context(progress_bar(len(triples), "Predicting", "triple"))
+        write = stack.enter_context(_answers(settings.output, settings.track_b))
+        details = None
+        if settings.details and not is_page(settings.details):
+            details = stack.enter_context(row_file(settings.details))
         with collecting():
             for triple, verdict in model.stream(triples):
-                write(verdict.text_a_is_closer)
+                named = {} if triple.id is None else {"id": triple.id}
+                write(named | {"text_a_is_closer": verdict.text_a_is_closer})
                 if details:
-                    write_jsonl(details, ({} if triple.id is None else {"id": triple.id}) | verdict.details())
-                if settings.report:
+                    details(named | verdict.details())
+                if pages:
                     kept.append((triple, verdict))
                 for_a += verdict.text_a_is_closer
                 stages[verdict.decided_by] += 1
-                bar.update()
-        if settings.report:
+        for page in pages:
             from narsim.report.page import write_browser
 
-            write_browser(settings.report, model, kept)
+            write_browser(page, model, kept)
     where = "standard output" if settings.output == "-" else settings.output
     log.info("Wrote %d verdicts to %s; A is closer in %d.", len(triples), where, for_a)
     log.info("Decided by %s.", ", ".join(f"the {name}: {stages[stage]}" for stage, name in _STAGES.items()))
+
+
+@contextmanager
+def _answers(path: str, track_b: str | None) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """A table has the ids too. Track A has the answers alone, and a page is written once all are known."""
+    if track_b or not is_table(path):
+        with submission(path, Path(track_b) if track_b else None) as write:
+            yield lambda row: write(row["text_a_is_closer"])
+    elif is_page(path):
+        yield lambda row: None
+    else:
+        with row_file(path) as write_row:
+            yield write_row

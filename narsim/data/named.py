@@ -21,6 +21,12 @@ def find_stories(name: str) -> Path | list[str] | None:
     return locate(name, track="b")
 
 
+def stories_path(name: str) -> str | Path:
+    """The file from which the stories of this name are read, so that no output replaces it."""
+    found = find_stories(name)
+    return find_triples(name) if isinstance(found, list) else found or name
+
+
 def is_named(source: object) -> bool:
     """Whether this is a bundled set or an official split, whose columns are known."""
     return isinstance(source, str) and source in (*BUNDLED, *SPLITS) and not Path(source).is_file()

@@ -11,7 +11,7 @@ import numpy as np
 
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file
-from narsim.files.outputs import write_jsonl
+from narsim.files.outputs import is_table, suffix_of, warn_if_misnamed, write_jsonl
 from narsim.files.source import Source, reading, unpacking
 from narsim.files.xlsx_rows import WORKBOOK
 from narsim.paths import expand
@@ -19,7 +19,6 @@ from narsim.progress import log
 
 TRACK_A, TRACK_B = "track_a.jsonl", "track_b.npy"
 _DIMENSIONS = range(10, 8193)  # what the task accepts for Track B
-_TABLES = (".csv", ".tsv", ".xlsx")
 
 
 def track_a_of(source: Source) -> Source:
@@ -35,12 +34,14 @@ def track_a_of(source: Source) -> Source:
 @contextmanager
 def submission(path: str | Path, track_b: Path | None = None) -> Iterator[Callable[[bool], None]]:
     """Gives a function that writes the next Track A answer, to JSONL or to a zip."""
-    if _suffix(path) in (*_TABLES, ".npy"):
-        raise NarSimError(f"{path}: predictions are JSON lines; name a .jsonl or .zip file")
+    if track_b is not None and suffix_of(path) != ".zip":
+        raise NarSimError(f"{path}: only a .zip can hold the Track B vectors too")
+    if is_table(path) or suffix_of(path) == ".npy":
+        raise NarSimError(f"{path}: predictions for Track A are JSON lines; name a .jsonl or .zip file")
     if track_b is not None:
-        if _suffix(path) != ".zip":
-            raise NarSimError(f"{path}: only a .zip can hold the Track B vectors too")
         _check_track_b(track_b)
+    if suffix_of(path) != ".zip":
+        warn_if_misnamed(path)
     dropped = track_b is None and _zip_holds(path, TRACK_B)
     with _track(path, TRACK_A) as (file, archive):
         yield lambda answer: write_jsonl(file, {"text_a_is_closer": bool(answer)})
@@ -55,7 +56,7 @@ def submission(path: str | Path, track_b: Path | None = None) -> Iterator[Callab
 @contextmanager
 def vector_file(path: str | Path, rows: int) -> Iterator[Callable[[np.ndarray], None]]:
     """Gives a function that writes the next batch of `rows` vectors, to a .npy file or to a zip."""
-    if _suffix(path) in (*_TABLES, ".json", ".jsonl"):
+    if is_table(path) or suffix_of(path) in (".json", ".jsonl"):
         raise NarSimError(f"{path}: vectors are a NumPy array; name a .npy or .zip file")
     written, width = 0, None
 
@@ -87,7 +88,7 @@ def _track(
 ) -> Iterator[tuple[IO[bytes], zipfile.ZipFile | None]]:
     """Where a track goes: the file itself, or its member of a zip, after the old zip's member `keep`."""
     with atomic_file(path) as file:
-        if _suffix(path) != ".zip":
+        if suffix_of(path) != ".zip":
             yield file, None
             return
         with zipfile.ZipFile(file, "w") as archive:
@@ -112,14 +113,10 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 
 def _zip_holds(path: str | Path, name: str) -> bool:
     with suppress(OSError, zipfile.BadZipFile):
-        if _suffix(path) == ".zip" and expand(path).is_file():
+        if suffix_of(path) == ".zip" and expand(path).is_file():
             with zipfile.ZipFile(expand(path)) as archive:
                 return name in archive.namelist()
     return False
-
-
-def _suffix(path: str | Path) -> str:
-    return Path(path).suffix.lower()
 
 
 def _check_track_b(path: Path) -> None:

@@ -21,6 +21,11 @@ class Triple:
     def stories(self) -> tuple[str, str, str]:
         return self.anchor, self.a, self.b
 
+    def as_row(self) -> dict[str, Any]:
+        """In the task's names. The label is `label`, so that a verdict can stand beside it."""
+        row = {"id": self.id, "anchor_text": self.anchor, "text_a": self.a, "text_b": self.b}
+        return {name: value for name, value in (row | {"label": self.label}).items() if value is not None}
+
     def swapped(self) -> Self:
         """The same question with the candidates in the other order."""
         return replace(self, a=self.b, b=self.a, label=None if self.label is None else not self.label)
@@ -34,3 +39,6 @@ class Story:
     id: str | int | None = None
     origin: str = field(default="", compare=False)
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def as_row(self) -> dict[str, Any]:
+        return ({} if self.id is None else {"id": self.id}) | {"text": self.text}

@@ -8,11 +8,18 @@ from narsim.errors import NarSimError, brief
 
 
 def row_of(result: Any) -> Mapping[str, Any]:
-    """A result's fields, as in JSON lines. None, such as a refused card, keeps its place as an empty row."""
+    """A result's fields, as in JSON lines. None, such as a refused card, keeps its place as an empty row.
+
+    A tuple, such as a story with its card, is one row with the fields of each.
+    """
     if hasattr(result, "as_row"):
         return result.as_row()
     if dataclasses.is_dataclass(result) and not isinstance(result, type):
         return dataclasses.asdict(result)
+    if hasattr(result, "_asdict"):
+        return result._asdict()
+    if isinstance(result, tuple):
+        return {name: value for part in result for name, value in row_of(part).items()}
     if result is None or isinstance(result, Mapping):
         return result or {}
     raise NarSimError(f"{brief(result)} is not a result. Pass a list of verdicts, hits, pairs or cards.")

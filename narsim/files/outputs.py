@@ -28,12 +28,9 @@ def row_file(path: str | Path, columns: Sequence[str] = ()) -> Iterator[Callable
 
     A table has `columns` even without rows. Its rows wait on disk, since the last may bring a new column.
     """
-    if suffix_of(path) in _MISLEADING:
-        log.warning(
-            f"{path} gets JSON lines, whatever its name says. For a table, name a .csv or .xlsx file."
-        )
+    warn_if_misnamed(path)
     with atomic_file(path) as file:
-        if suffix_of(path) not in TABLE_WRITERS:
+        if not is_table(path):
             yield lambda result: write_jsonl(file, row_of(result))
             return
         with tempfile.TemporaryFile("w+", encoding="ascii") as held:
@@ -53,8 +50,17 @@ def row_file(path: str | Path, columns: Sequence[str] = ()) -> Iterator[Callable
             TABLE_WRITERS[suffix_of(path)](file, str(path), header, cells)
 
 
+def warn_if_misnamed(path: str | Path) -> None:
+    if suffix_of(path) in _MISLEADING:
+        log.warning(f"{path} gets JSON lines, whatever its name says. For a table, name a .csv or .xlsx.")
+
+
 def suffix_of(path: str | Path) -> str:
     return Path(path).suffix.lower()
+
+
+def is_table(path: str | Path) -> bool:
+    return suffix_of(path) in TABLE_WRITERS
 
 
 def is_page(path: str | Path | None) -> bool:

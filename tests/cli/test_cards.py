@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from narsim import CascadeSettings, JudgeSettings, NarSim, NarSimError
+from narsim import CascadeSettings, JudgeSettings, NarSim, NarSimError, to_frame
 from narsim.judge.settings import ASPECTS
 from tests.servers import ScriptedServer, answer_batch, completion, graded
 from tests.support import CARDS, MINILM, manifest, read_rows, weights, write_rows
@@ -175,3 +175,26 @@ def test_the_shipped_graded_checkpoint_fuses_any_judge(narsim, llm):
     )
     sure = NarSim.load("graded", judge=judge, cascade=CascadeSettings(below=0.5)).compare(*CARDS)
     assert sure.decided_by == "ranker"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_cards_in_a_spreadsheet_read_back(narsim, name):
+    odd = FILED[0] | {"text": "- Go, says the king.", "theme": '=Greed; or "want"', "motifs": []}
+    write_rows("cards.jsonl", [*FILED, odd])
+    describe = ["describe", "input=cards.jsonl", "experiment=cards"]
+    narsim(*describe, "cards.file=cards.jsonl", f"output={name}")
+    narsim(*describe, f"cards.file={name}", "output=again.jsonl")
+    assert read_rows("again.jsonl") == [*FILED, odd]
+
+
+def test_a_story_too_long_for_excel_is_refused_before_its_card_is_bought(narsim, llm):
+    write_rows("long.jsonl", [{"text": "A king falls. " * 3000}])
+    describe = ["describe", "input=long.jsonl", "output=out.xlsx", "experiment=cards", *llm.settings]
+    assert "long.jsonl, line 1: the story is longer" in narsim(*describe, fails=True).err
+    assert not llm.requests
+
+
+def test_cards_pass_through_a_data_frame():
+    frame = to_frame(NarSim.load("cards", cards=FILED).stream_cards(list(CARDS)))
+    assert frame.to_dict("records") == FILED
+    assert NarSim.load("cards", cards=frame).describe(frame)[2].motifs == ("murder", "inheritance")

@@ -119,3 +119,13 @@ def test_processes_share_one_cache_and_one_index(narsim, small, tiny, monkeypatc
 
     monkeypatch.setattr(Encoders, "_load", lambda *_: pytest.fail("a model was loaded"))
     narsim("embed", "input=tiny.jsonl", "output=again.npy", *shared[1])
+
+
+def test_a_split_stands_for_its_track_b_file(narsim, small, monkeypatch):
+    Path("data/test").mkdir(parents=True)
+    monkeypatch.setenv("NARSIM_DATA_DIR", "data")
+    stories = ["A king falls.", "A dog waits."]
+    track_b = write_rows("data/test/test_track_b.jsonl", [{"text": story} for story in stories])
+    narsim("embed", "input=test", "output=b.npy", f"checkpoint={small}")
+    assert np.array_equal(np.load("b.npy"), NarSim.load(small).embed(stories))
+    assert "overwrite the input" in narsim("describe", "input=test", f"output={track_b}", fails=True).err

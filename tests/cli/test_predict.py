@@ -4,9 +4,11 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from narsim import NarSim
+from narsim import NarSim, to_frame
+from narsim.data.readers import read_predictions
 from narsim.encoders.encoders import Encoders
 from tests.support import ROOT, read_rows, write_rows
 
@@ -84,3 +86,30 @@ def test_a_tilde_that_names_no_user_is_part_of_the_name(narsim, small, few):
     narsim("predict", f"input={few}", "checkpoint=~draft", "cache.dir=~vectors")
     assert list(Path("~vectors").glob("*.sqlite"))
     assert "no such folder" in narsim("train", f"data.train={few}", "encoder.name=~model", fails=True).err
+
+
+def test_verdicts_and_details_come_in_the_format_of_their_name(narsim, small, few):
+    write_rows("in.jsonl", [row | {"id": f"={n}"} for n, row in enumerate(read_rows(few))])
+    common = ["predict", "input=in.jsonl", f"checkpoint={small}"]
+    narsim(*common, "output=a.csv", "details=why.xlsx")
+    narsim(*common, "output=a.html", "details=why.txt")
+    expected = to_frame(read_rows("why.txt"))
+    pd.testing.assert_frame_equal(pd.read_excel("why.xlsx"), expected)
+    answers = expected["text_a_is_closer"].tolist()
+    assert pd.read_csv("a.csv").to_dict("list") == {
+        "id": ["'=0", "'=1", "'=2", "'=3"],
+        "text_a_is_closer": answers,
+    }
+    for name in ("a.csv", "why.xlsx"):
+        assert [one.text_a_is_closer for one in read_predictions(name)] == answers
+    narsim(*common, "details=why.html", "report=report.html")
+    assert Path("a.html").read_text() == Path("why.html").read_text() == Path("report.html").read_text()
+    assert "only a .zip" in narsim(*common, "output=a.csv", "track_b=b.npy", fails=True).err
+
+
+def test_a_data_frame_goes_in_and_comes_out(small, few):
+    given, model = pd.DataFrame(read_rows(few)), NarSim.load(small)
+    frame = to_frame(model.stream(given))
+    assert frame["id"].tolist() == given["id"].tolist()
+    assert frame["label"].tolist() == given["text_a_is_closer"].tolist()
+    assert frame["probability"].tolist() == [verdict.probability for verdict in model.predict(few)]
