@@ -1,7 +1,7 @@
 """The predictor that users hold."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -20,6 +20,7 @@ from narsim.collection.search import SHORTLIST, Hit, Query
 from narsim.collection.selection import Selection
 from narsim.collection.tags import Names, TagFilter
 from narsim.data.cautions import checked_story
+from narsim.data.checked import is_path
 from narsim.data.named import is_named
 from narsim.data.readers import StoryFile
 from narsim.data.sources import read_stories, read_triples, stream_triples
@@ -41,6 +42,7 @@ from narsim.model.likeness import Likeness, likenesses
 from narsim.model.llm_work import LLMWork
 from narsim.model.reader import StoryReader
 from narsim.paths import cache_folder, expand
+from narsim.progress import in_steps
 
 Triples: TypeAlias = Any  # a path, a set's name, a list or a DataFrame
 Stories: TypeAlias = Any
@@ -112,7 +114,7 @@ class NarSim:
 
     def stream(self, triples: Triples) -> Iterator[tuple[Triple, Verdict]]:
         """Each triple with its verdict, a batch at a time."""
-        for batch in self._batches(triples):
+        for batch in self._steps(triples, "Predicting"):
             if ready := self._reader.triples(batch):
                 yield from zip(batch, self._decider.decide(ready), strict=True)
             elif self.judge and not self.cascade.below:  # cards await a batch, so votes can join that one
@@ -126,7 +128,7 @@ class NarSim:
 
     def embed_batches(self, stories: Stories) -> Iterator[np.ndarray]:
         """The rows of `embed`, a batch at a time."""
-        return map(self._reader.vectors, self._reader.batches(_stories(stories)))
+        return map(self._reader.vectors, self._reader.batches(_stories(stories), "Embedding"))
 
     def describe(self, stories: Stories) -> list[Card | None]:
         """Each story's card: an LLM's if the checkpoint reads cards, else only its ending and motifs.
@@ -137,7 +139,7 @@ class NarSim:
 
     def stream_cards(self, stories: Stories) -> Iterator[tuple[Story, Card | None]]:
         """Each story with its card, a batch at a time."""
-        for batch in self._reader.batches(_stories(stories)):
+        for batch in self._reader.batches(_stories(stories), "Describing"):
             yield from zip(batch, self._reader.describe(batch), strict=True)
 
     def index(self, corpus: Stories, columns: Mapping[str, str | None] | None = None) -> Index:
@@ -209,7 +211,7 @@ class NarSim:
 
     def explain(self, triples: Triples) -> list[Explanation]:
         """The words and sentences behind each feature, and the sentences that match between the stories."""
-        ready = (self._reader.triples(batch) or [] for batch in self._batches(triples))
+        ready = (self._reader.triples(batch) or [] for batch in self._steps(triples, "Explaining"))
         return [one for batch in ready for one in explain_fully(batch, self.checkpoint, self.encoders)]
 
     def estimate(self, triples: Triples) -> Estimate:
@@ -232,6 +234,12 @@ class NarSim:
     def margins(self, triples: Sequence[Triple]) -> list[Margins]:
         """f(anchor, A) − f(anchor, B) for each feature that has a weight."""
         return self._decider.margins(self._reader.triples(triples) or [])
+
+    def _steps(self, triples: Triples, activity: str) -> Iterator[list[Triple]]:
+        rows = read_triples(triples) if is_path(triples) else triples
+        total = len(rows) if isinstance(rows, Sized) and not isinstance(rows, Mapping) else None
+        size = self.encoders.step if self.usage is None else self.encoders.batch_size  # an LLM takes many
+        return in_steps(stream_triples(rows), size, activity, "triple", total)
 
     def _batches(self, triples: Triples) -> Iterator[list[Triple]]:
         return batched(stream_triples(triples), self.encoders.batch_size)

@@ -15,7 +15,7 @@ from narsim.cards.files import read_cards, report_dropped
 from narsim.cards.motifs import sort_out
 from narsim.cards.prompt import INSTRUCTIONS
 from narsim.cards.writer import CardWriter
-from narsim.data.checked import is_path
+from narsim.data.checked import each_source
 from narsim.data.triple import Story, Triple
 from narsim.encoders.settings import Compute
 from narsim.errors import NarSimError
@@ -55,10 +55,7 @@ class CardSupply:
         self, settings: CardSettings, llm: LLMSettings, cache_dir: Path, compute: Compute, usage: Usage
     ) -> None:
         self.settings, self._fell_back = settings, 0
-        are_paths = isinstance(settings.file, list | tuple) and all(map(is_path, settings.file))
-        self._filed = (
-            {} if settings.file is None else read_cards(settings.file if are_paths else [settings.file])
-        )
+        self._filed = {} if settings.file is None else read_cards(each_source(settings.file))
         self._writer = (
             CardWriter(llm, settings.part_size, cache_dir, compute, usage) if settings.asks_llm else None
         )

@@ -7,7 +7,7 @@ from narsim.data.named import stories_path
 from narsim.data.sources import read_stories
 from narsim.data.submission import vector_file
 from narsim.files.atomic import check_writable
-from narsim.progress import log, progress_bar, show
+from narsim.progress import log, show
 from narsim.validation import listed
 
 
@@ -24,13 +24,8 @@ def run(settings: Settings) -> None:
     if settings.dry_run:
         show(model.estimate_cards(stories))
         return
-    with (
-        reporting_usage(model.usage),
-        vector_file(settings.output, len(stories)) as write,
-        progress_bar(len(stories), "Embedding", "story") as bar,
-    ):
+    with reporting_usage(model.usage), vector_file(settings.output, len(stories)) as write:
         for vectors in model.embed_batches(stories):
             write(vectors)
-            bar.update(len(vectors))
     if settings.output != "-":
         log.info("Wrote %d vectors of %d numbers to %s.", len(stories), vectors.shape[1], settings.output)

@@ -74,7 +74,7 @@ def open_index(
             for outdated in [folder, *folder.parent.glob("*-v1")]:  # whoever has one mapped keeps it
                 shutil.rmtree(outdated, ignore_errors=True)
             tagger = None if embedder else reader.any_cards
-            write_index(folder, provenance, stories, embedder or reader.vectors, encoders.batch_size, tagger)
+            write_index(folder, provenance, stories, embedder or reader.vectors, reader.step, tagger)
             index = Index.read(folder, provenance)
     except OSError as error:
         raise NarSimError(f"Cannot write the index {folder}: {error.strerror}. Set cache.dir=DIR.") from error

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import BinaryIO, Protocol, Self
 
@@ -99,28 +99,44 @@ def write_index(
     tagger: Tagger | None = None,
 ) -> None:
     """Memory does not grow with the corpus. The manifest comes last, and vouches for the other files."""
-    sample = islice(stories, 0, None, -(-len(stories) // SAMPLE))
-    basis = principal_axes(np.concatenate([embedder(batch) for batch in batched(sample, batch_size)]))
-    folder.mkdir(exist_ok=True)
-    np.save(folder / _BASIS, basis)
+    stride, sample = -(-len(stories) // SAMPLE), []
+    with progress_bar(len(stories), "Indexing", "story") as bar:
+        for batch in batched(islice(stories, 0, None, stride), batch_size):
+            sample.append(embedder(batch))
+            bar.update(len(batch))
+        basis = principal_axes(np.concatenate(sample))
+        folder.mkdir(exist_ok=True)
+        np.save(folder / _BASIS, basis)
+        for written in _write_rows(folder, stories, basis, embedder, batch_size, tagger):
+            bar.update(sum(position % stride > 0 for position in written))  # the sample is counted already
+    (folder / _MANIFEST).write_bytes(_manifest(folder, provenance))
+
+
+def _write_rows(
+    folder: Path,
+    stories: Stories,
+    basis: np.ndarray,
+    embedder: Embedder,
+    batch_size: int,
+    tagger: Tagger | None,
+) -> Iterator[range]:
+    """Gives the positions of each batch once it is written."""
     with (
         _npy_file(folder / _VECTORS, "<f4", (len(stories), basis.shape[1])) as vectors,
         _npy_file(folder / _OFFSETS, "<i8", (len(stories) + 1,)) as offsets,
         _npy_file(folder / _DIGESTS, "<u8", (len(stories),)) as digests,
         _npy_file(folder / _TAGS, "|u1", (len(stories), WIDTH)) as tags,
         (folder / _STORIES).open("wb") as file,
-        progress_bar(len(stories), "Indexing", "story") as bar,
     ):
         offsets.write(bytes(8))
-        for batch in batched(stories, batch_size):
+        for start, batch in zip(count(0, batch_size), batched(stories, batch_size)):
             lines = [story_line(story) for story in batch]
             vectors.write((embedder(batch) @ basis).astype("<f4").tobytes())
             offsets.write((file.tell() + np.cumsum([*map(len, lines)])).astype("<i8").tobytes())
             digests.writelines(hashlib.sha256(ascii(story.text).encode()).digest()[:8] for story in batch)
             tags.write(tag_rows(tagger(batch) if tagger else [None] * len(batch)).tobytes())
             file.writelines(lines)
-            bar.update(len(batch))
-    (folder / _MANIFEST).write_bytes(_manifest(folder, provenance))
+            yield range(start, start + len(batch))
 
 
 def story_line(story: Story) -> bytes:

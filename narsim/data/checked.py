@@ -24,6 +24,15 @@ def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
+def each_source(given: Any) -> list[Any]:
+    """The members of a list of paths and data frames, with no path twice. Anything else is one source."""
+    if isinstance(given, list | tuple) and all(
+        is_path(one) or hasattr(type(one), "columns") for one in given
+    ):
+        return list({one if is_path(one) else id(one): one for one in given}.values())
+    return [given]
+
+
 class CheckedFile(ABC, Generic[T]):
     """The records of a file, `-` or a Python object. A subclass says what a row becomes."""
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from narsim.data.checked import is_path
+from narsim.data.checked import each_source, is_path
 from narsim.data.named import is_named
 from narsim.data.roles import ColumnNames
 from narsim.data.sources import read_triples
@@ -26,11 +26,10 @@ class LabelledSet:
 
     @classmethod
     def read(cls, source: Any, columns: ColumnNames = None, skip_bad: bool = False) -> Self:
-        """A file, a split's name, a list of those, or triples in a list or a DataFrame."""
+        """A file, a split's name, a DataFrame, a list of those, or a list of triples."""
         if isinstance(source, cls):
             return source
-        are_paths = isinstance(source, list | tuple) and all(map(is_path, source))
-        sources = list(dict.fromkeys(source)) if are_paths else [source]
+        sources = each_source(source)
         any_own = not all(map(is_named, sources))  # then `columns` are for those, and need no warning
         files = [
             read_triples(

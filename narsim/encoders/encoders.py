@@ -14,9 +14,11 @@ from narsim.encoders.cache import Arrays, Item, VectorCache
 from narsim.encoders.cross import Pair
 from narsim.encoders.network import ModelKind, Network
 from narsim.encoders.settings import Compute, ModelSpec
-from narsim.progress import log, progress_bar
+from narsim.files.names import short_name
+from narsim.progress import log, progress_bar, untimed
 
 _STORE_EVERY = 32  # results; the most that a killed run loses
+_STEP = 8  # rows a core: enough that the cores seldom wait for each other
 
 
 class Encoders:
@@ -37,9 +39,15 @@ class Encoders:
     def _arguments(self) -> tuple[Any, ...]:
         return self.cache.path.parent.absolute(), self.compute
 
+    @property
+    def step(self) -> int:
+        """The rows to take through every model at once, so that progress shows within seconds."""
+        on_cpu = self.compute.device == "cpu"
+        return min(self.batch_size, _STEP * self.compute.cores) if on_cpu else self.batch_size
+
     def network(self, kind: ModelKind, spec: ModelSpec) -> Network:
         """The loaded model, which all threads share."""
-        with self._loading:
+        with self._loading, untimed():
             return self._loaded(kind, spec)
 
     def read(self, spec: ModelSpec, texts: Iterable[Sentences]) -> dict[Sentences, EncodedText]:
@@ -109,6 +117,7 @@ class Encoders:
         activity: str,
     ) -> dict[Item, Arrays]:
         producer = self._producer(kind, spec)
+        activity += f" with {short_name(spec.name)}"
         return self.cached(producer, items, lambda missing: self._run(kind, spec, run, missing), activity)
 
     def _name_producer(self, kind: ModelKind, spec: ModelSpec) -> str:
@@ -161,10 +170,11 @@ def _groups(
     run: Callable[[list[Item]], Iterator[tuple[Item, Arrays]]], items: list[Item], activity: str
 ) -> Iterator[dict[Item, Arrays]]:
     group: dict[Item, Arrays] = {}
-    with progress_bar(len(items), activity, "text") as bar:
+    effort = sum(len(str(item)) for item in items)  # the longest go first, so a count would mislead
+    with progress_bar(len(items), activity, "text", effort) as bar:
         for item, arrays in run(items):
             group[item] = arrays
-            bar.update()
+            bar.update(1, len(str(item)))
             if len(group) == _STORE_EVERY:
                 yield group
                 group = {}

@@ -16,6 +16,7 @@ from narsim.encoders.ray_cluster import connect
 from narsim.encoders.settings import Compute, ModelSpec, usable_cores
 from narsim.errors import NarSimError, first_line
 from narsim.paths import cache_folder
+from narsim.progress import untimed
 
 Run = Callable[[Network, list[Item]], Iterator[tuple[Item, Arrays]]]
 
@@ -34,6 +35,10 @@ class RayEncoders(Encoders):
         self.address, self.workers = address, workers
         self.threads = compute.threads or 1  # of each worker
 
+    @property
+    def step(self) -> int:
+        return self.batch_size
+
     def _arguments(self) -> tuple[Any, ...]:
         return *super()._arguments(), self.address, self.workers
 
@@ -41,8 +46,9 @@ class RayEncoders(Encoders):
         self, kind: ModelKind, spec: ModelSpec, run: Run[Item], items: list[Item]
     ) -> Iterator[tuple[Item, Arrays]]:
         cores = self.threads * self.workers if self.workers else max(self.threads, usable_cores())
-        connect(self.address, cores)
-        import ray.data
+        with untimed():
+            connect(self.address, cores)
+            import ray.data
 
         adapter = Path(spec.adapter).read_bytes() if spec.adapter else None
         job = _Job(kind, spec.pinned(), adapter, replace(self.compute, threads=self.threads), run)

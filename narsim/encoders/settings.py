@@ -68,7 +68,7 @@ class Compute:
 
     @property
     def cores(self) -> int:
-        """Counted only when a model runs, which spares a cached run the import."""
+        """Counted only when asked for, since that takes an import."""
         return self.threads or usable_cores()
 
 

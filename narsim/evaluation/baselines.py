@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from narsim.batches import batched
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import BI_ENCODER, ModelSpec
 from narsim.evaluation.systems import System
 from narsim.features.base import pairs_of
 from narsim.features.story import StoryVector
+from narsim.progress import in_steps
 
 ENCODER_BASELINES = {"minilm": "sentence-transformers/all-MiniLM-L6-v2", "mpnet": BI_ENCODER}
 BASELINES = ("chance", "jaccard", *ENCODER_BASELINES)
@@ -26,7 +26,7 @@ def baseline(name: str, triples: Sequence[Triple], encoders: Encoders) -> System
         plain = StoryVector(ModelSpec(ENCODER_BASELINES[name]), masked=False, centred=False)
         margins = [
             margin
-            for batch in batched(triples, encoders.batch_size)
+            for batch in in_steps(triples, encoders.step, f"Baseline {name}", "triple")
             for margin in plain.margins(batch, plain.extract(pairs_of(batch), encoders), {})
         ]
     return System.of_scores(name, "baseline", margins, triples)

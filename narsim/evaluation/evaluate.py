@@ -20,7 +20,6 @@ from narsim.model.decision import Verdict
 from narsim.model.explanation import Explanation
 from narsim.model.ranker import by_name
 from narsim.predictor import NarSim
-from narsim.progress import progress_bar
 
 FORMAT = 1
 
@@ -78,12 +77,8 @@ def predictions_for(scored: LabelledSet, files: Sequence[str]) -> dict[str, Sequ
 
 
 def _predict(model: NarSim, triples: Sequence[Triple]) -> list[Verdict]:
-    verdicts = []
-    with collecting(), progress_bar(len(triples), "Predicting", "triple") as bar:
-        for _, verdict in model.stream(triples):
-            verdicts.append(verdict)
-            bar.update()
-    return verdicts
+    with collecting():
+        return [verdict for _, verdict in model.stream(triples)]
 
 
 def _weights(model: NarSim | None) -> dict[str, dict[str, float]]:

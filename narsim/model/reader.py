@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from narsim.batches import batched
 from narsim.cards.card import Card
 from narsim.cards.supply import CardSupply
 from narsim.data.triple import Story, Triple
@@ -15,6 +14,7 @@ from narsim.errors import NarSimError
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.embedding import embed
 from narsim.model.wording import cards_of
+from narsim.progress import in_steps
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,18 @@ class StoryReader:
             return self
         return replace(self, encoders=Encoders(self.encoders.cache.path.parent, self.encoders.compute))
 
-    def batches(self, stories: Iterable[Story]) -> Iterator[list[Story]]:
+    @property
+    def step(self) -> int:
+        """The stories to read at once. An LLM takes many, to keep its connections busy."""
+        if self.cards and self.cards.settings.asks_llm:
+            return self.encoders.batch_size
+        return min(self.encoders.batch_size, 2 * self.encoders.step)  # a step of triples has as many
+
+    def batches(self, stories: Iterable[Story], activity: str = "Reading") -> Iterator[list[Story]]:
         """`stories` is gone through twice, so that missing cards are known before other work starts."""
         if self.cards:
             self.cards.obtain(stories)
-        return batched(stories, self.encoders.batch_size)
+        return in_steps(stories, self.step, activity, "story")
 
     def texts(self, stories: Sequence[Story]) -> list[str]:
         """As the features take them."""

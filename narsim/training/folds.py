@@ -13,6 +13,7 @@ from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
 from narsim.features.base import Extracted, Feature, State
 from narsim.model.checkpoint import row_digest
+from narsim.progress import in_steps
 from narsim.training.design import Folds
 from narsim.training.provenance import digest, inputs_digest
 from narsim.training.unrelated import measure, unrelated_pairs
@@ -66,8 +67,11 @@ def fit_feature(
     feature: Feature, triples: Sequence[Triple], seen: np.ndarray, val: Sequence[Triple], extracted: Extracted
 ) -> FittedFeature:
     folds = [[triple for triple, sees in zip(triples, fold, strict=True) if sees] for fold in seen.T]
-    states = [feature.fit(feature.pairs(fold), extracted) for fold in folds]
-    margins = np.stack([feature.margins(triples, extracted, state) for state in states], axis=1)
+    states, columns = [], []
+    for (fold,) in in_steps(folds, 1, f"Fitting {feature.kind}", "fold"):
+        states.append(feature.fit(feature.pairs(fold), extracted))
+        columns.append(feature.margins(triples, extracted, states[-1]))
+    margins = np.stack(columns, axis=1)
     val_margins = feature.margins(val, extracted, states[0]) if val else np.zeros(0)
     unrelated = measure(feature, unrelated_pairs(triples), extracted, states[0])
     return FittedFeature(margins, states[0], val_margins, unrelated)

@@ -15,7 +15,7 @@ from lightning.pytorch.callbacks import Checkpoint, EarlyStopping
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 from narsim.errors import NarSimError, first_line
-from narsim.progress import log
+from narsim.progress import log, progress_bar
 from narsim.training.design import Design, TrainerSettings
 from narsim.validation import unknown_setting
 
@@ -49,6 +49,18 @@ class SaveLast(Checkpoint):
         self.running.replace(self.last)
 
 
+class ShowEpochs(Callback):
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        left = max((trainer.max_epochs or 0) - trainer.current_epoch, 0)
+        self.bar = progress_bar(left or None, "Training", "epoch")
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self.bar.update()
+
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self.bar.close()
+
+
 def check_arguments(settings: TrainerSettings) -> None:
     known = [
         *inspect.signature(Trainer).parameters,
@@ -76,6 +88,8 @@ def ranker_trainer(design: Design, logger: Any = False, callbacks: Sequence[Call
         )
     if settings.early_stopping:
         own.append(EarlyStopping("cv/log_loss", patience=settings.patience, strict=False))
+    if not arguments.get("enable_progress_bar"):  # which asks for Lightning's own
+        own.append(ShowEpochs())
     usual = {"max_epochs": design.ranker.epochs, "logger": logger}
     return quiet_trainer(callbacks=[*callbacks, *own], **usual | arguments)
 

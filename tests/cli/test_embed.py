@@ -16,13 +16,13 @@ from narsim.encoders.encoders import Encoders
 from tests.support import ROOT, write_rows
 
 DIES_AFTER_ITS_FIRST_WRITE = """
-import os, signal, sys
+import itertools, os, signal, sys
 from narsim.cli.main import main
 from narsim.encoders import bi
 
-def read(network, texts, read=bi.read):
-    for number, result in enumerate(read(network, texts)):
-        if number == 35:
+def read(network, texts, read=bi.read, numbers=itertools.count()):
+    for result in read(network, texts):
+        if next(numbers) == 35:
             os.kill(os.getpid(), signal.SIGKILL)
         yield result
 

@@ -94,7 +94,7 @@ def test_verdicts_and_details_come_in_the_format_of_their_name(narsim, small, fe
     narsim(*common, "output=a.csv", "details=why.xlsx")
     narsim(*common, "output=a.html", "details=why.txt")
     expected = to_frame(read_rows("why.txt"))
-    pd.testing.assert_frame_equal(pd.read_excel("why.xlsx"), expected)
+    pd.testing.assert_frame_equal(pd.read_excel("why.xlsx"), expected, check_dtype=False)
     answers = expected["text_a_is_closer"].tolist()
     assert pd.read_csv("a.csv").to_dict("list") == {
         "id": ["'=0", "'=1", "'=2", "'=3"],

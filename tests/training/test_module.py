@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from lightning import Trainer
@@ -14,7 +15,7 @@ from torch.utils.data import DataLoader
 
 from narsim import Compute, FusionRanker, NarSim, NarSimError, TripleDataModule, train
 from narsim.metrics import summarise_verdicts
-from tests.support import MINILM, ROOT, column, manifest, scored_rows, weights
+from tests.support import MINILM, ROOT, column, manifest, scored_rows, weights, write_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::lightning.fabric.utilities.warnings.PossibleUserWarning")
 
@@ -126,3 +127,15 @@ def test_misuse_is_explained(weak):
         FusionRanker.load_from_checkpoint(ROOT / "tests/fixtures/release-1.0/run/last.ckpt")
     with pytest.raises(NarSimError, match="Did you mean ranker"):
         TripleDataModule("example", rankr={})
+
+
+def test_training_takes_data_frames(tmp_path):
+    rows, features = (
+        scored_rows(40),
+        dict.fromkeys(["story", "alignment", "length"]) | {"x": column("cosine")},
+    )
+    first, second, file = pd.DataFrame(rows[:10]), pd.DataFrame(rows[10:30]), tmp_path / "rest.jsonl"
+    settings = {"experiment": "fast-1.0", "features": features, "ranker": {"epochs": 2}, "logger": "none"}
+    train([first, second, write_rows(file, rows[30:])], tmp_path / "frames", val=first, **settings)
+    train(rows, tmp_path / "list", **settings)
+    assert weights(tmp_path / "frames") == weights(tmp_path / "list") != {"x": 0}
