@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from narsim.judge.settings import CascadeSettings, JudgeSettings
     from narsim.model.decision import Verdict
     from narsim.predictor import NarSim
+    from narsim.report.atlas import write_atlas
     from narsim.training.datamodule import TripleDataModule
     from narsim.training.module import FusionRanker
     from narsim.training.train import train
@@ -39,6 +40,7 @@ __all__ = [
     "Verdict",
     "to_frame",
     "train",
+    "write_atlas",
     "write_results",
 ]
 
@@ -59,6 +61,7 @@ _HOMES = {
     "Verdict": "model.decision",
     "to_frame": "files.flat",
     "train": "training.train",
+    "write_atlas": "report.atlas",
     "write_results": "files.outputs",
 }
 

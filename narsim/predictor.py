@@ -11,6 +11,7 @@ import numpy as np
 from narsim.batches import batched
 from narsim.cards.card import Card
 from narsim.cards.supply import CardSettings, stories_in
+from narsim.collection.atlas import CANDIDATES, NEIGHBOURS, Atlas, build_atlas
 from narsim.collection.corpus import open_index
 from narsim.collection.finder import Finder
 from narsim.collection.index import Index
@@ -208,6 +209,21 @@ class NarSim:
         size = usual_shortlist(k) if shortlist is None else shortlist
         wanted = Selection.checked(k, size, TagFilter.checked(motif, ending), self._reader)
         return Finder(self._reader, wanted, columns).pairs(corpus, other, copies)
+
+    def atlas(
+        self,
+        corpus: Stories,
+        *,
+        groups: int | None = None,
+        k: int = NEIGHBOURS,
+        shortlist: int = CANDIDATES,
+        columns: Mapping[str, str | None] | None = None,
+    ) -> Atlas:
+        """Each story's place on a map, its group, its card and its `k` nearest, overall and by aspect.
+
+        `narsim.write_atlas` makes the page of it, and `narsim.to_frame` a table.
+        """
+        return build_atlas(corpus, self._reader, columns, groups, k, shortlist)
 
     def explain(self, triples: Triples) -> list[Explanation]:
         """The words and sentences behind each feature, and the sentences that match between the stories."""

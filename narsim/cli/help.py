@@ -12,6 +12,7 @@ COMMANDS = {
     "similarity": "say how alike two stories are, and why",
     "search": "find the narratively closest stories of a corpus",
     "pairs": "list the most alike pairs of a corpus, or between two",
+    "atlas": "write one page with a map of a corpus, to browse without narsim",
     "describe": "write each story's card: its theme, course, outcome, ending and motifs",
     "tune": "fine-tune the encoder on story groups or triples",
     "benchmark": "compare a design with the default one",

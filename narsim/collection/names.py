@@ -22,7 +22,7 @@ def name_of_story(story: Story) -> Name:
 def heading(story: Story) -> str:
     """For a reader: a title beside the id, and no folders."""
     name = Path(story.origin).name if story.id is None else str(story.id)
-    return " ".join((f"{title} ({name})" if (title := _title(story)) else name).split())
+    return " ".join((f"{title} ({name})" if (title := title_of(story)) else name).split())
 
 
 def locate(stories: Iterable[Story], wanted: Name) -> tuple[int, Story]:
@@ -30,7 +30,7 @@ def locate(stories: Iterable[Story], wanted: Name) -> tuple[int, Story]:
     name, known = str(wanted).strip(), list[str]()
     tiers: list[list[tuple[int, Story]]] = [[], [], []]
     for position, story in enumerate(stories):
-        own = [str(one) for one in (story.id, _title(story)) if one is not None]
+        own = [str(one) for one in (story.id, title_of(story)) if one is not None]
         known += own
         fits = (
             story.id is not None and str(story.id) == name,
@@ -58,7 +58,7 @@ def carried(columns: Mapping[str, Any], taken: Collection[str], prefix: str = ""
     }
 
 
-def _title(story: Story) -> str | None:
+def title_of(story: Story) -> str | None:
     names = list(story.extra)
     titles = [story.extra[names[i]] for wanted in ("title", "name") for i in matching([wanted], names)]
     return next((str(title).strip() for title in titles if not is_blank(title)), None)

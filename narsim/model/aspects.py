@@ -33,6 +33,18 @@ def with_aspects(checkpoint: Checkpoint) -> tuple[Checkpoint, dict[str, Ranker]]
     return replace(checkpoint, features=features, states=states, unrelated=unrelated), rankers
 
 
+def each_aspect(checkpoint: Checkpoint, has_cards: bool) -> dict[str, Checkpoint]:
+    """A checkpoint for each aspect that can be compared, with that aspect's features alone."""
+    extended, rankers = with_aspects(checkpoint)
+    return {
+        aspect: replace(
+            extended, features={name: extended.features[name] for name in own}, ranker=own, aspect=aspect
+        )
+        for aspect, own in rankers.items()
+        if has_cards or not any(extended.features[name].reads_cards for name in own)
+    }
+
+
 def stand_ins(features: Mapping[str, Feature], reader: str) -> dict[str, Feature]:
     """For each aspect that no feature compares, its sentences as the feature `reader` encodes them."""
     settings = {one.name: getattr(features[reader], one.name) for one in fields(EncoderFeature)}

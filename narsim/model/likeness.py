@@ -1,14 +1,14 @@
 """How alike two stories are, overall and on each aspect, and why."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from narsim.batches import batched
 from narsim.cards.card import Card
 from narsim.data.triple import Triple
 from narsim.encoders.cross import Pair
-from narsim.model.aspects import with_aspects
+from narsim.model.aspects import each_aspect
 from narsim.model.explanation import Explanation, explain
 from narsim.model.reader import StoryReader
 from narsim.model.scale import is_weak, share_in_words
@@ -38,12 +38,7 @@ class Likeness:
 def likenesses(pairs: Sequence[Pair], reader: StoryReader) -> list[Likeness]:
     """The stories are as `reader.texts` gives them."""
     checkpoint, encoders = reader.checkpoint, reader.encoders
-    extended, rankers = with_aspects(checkpoint)
-    narrowed = {
-        aspect: replace(extended, features={name: extended.features[name] for name in own}, ranker=own)
-        for aspect, own in rankers.items()
-        if reader.cards or not any(extended.features[name].reads_cards for name in own)
-    }
+    narrowed = each_aspect(checkpoint, has_cards=bool(reader.cards))
     found = []
     for batch in batched(pairs, encoders.batch_size):
         scores = score_pairs(batch, checkpoint, encoders, symmetric=True)

@@ -6,7 +6,7 @@ from narsim.cards.card import Card, CardedStory, card_of
 from narsim.encoders.encoders import Encoders
 from narsim.model.checkpoint import Checkpoint
 
-_ENDS = {
+ENDS = {
     "happy": "happily",
     "tragic": "badly",
     "bittersweet": "with both gain and loss",
@@ -34,7 +34,7 @@ def pair_in_words(one: Card, other: Card, names: tuple[str, str]) -> str:
     """As in "They share the motifs revenge and feud. Both end badly."."""
     words = f"They share {_motifs(shared_motifs(one, other))}."
     if one.ending and one.ending == other.ending:
-        return f"{words} Both end {_ENDS[one.ending]}."
+        return f"{words} Both end {ENDS[one.ending]}."
     return words + _endings(dict(zip(names, (one, other), strict=True)))
 
 
@@ -56,7 +56,7 @@ def _endings(cards: dict[str, Card]) -> str:
         if card.ending:
             by_ending.setdefault(card.ending, []).append(name)
     clauses = [
-        f"{_joined(names)} end{'s' * (len(names) == 1)} {_ENDS[end]}" for end, names in by_ending.items()
+        f"{_joined(names)} end{'s' * (len(names) == 1)} {ENDS[end]}" for end, names in by_ending.items()
     ]
     text = "; ".join(clauses)
     return f" {text[0].upper()}{text[1:]}." if text else ""

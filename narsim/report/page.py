@@ -35,18 +35,23 @@ def render_page(
     browser: Mapping[str, Any] | None = None,
 ) -> bytes:
     """`headline` holds the main system's metrics, and `browser` comes from `browser_data`."""
-    pages = Environment(
-        loader=FileSystemLoader(_ASSETS), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    html = pages.get_template("report.html").render(
+    return render(
+        "report.html",
         title=title,
         subtitle=subtitle,
         notes=notes,
         exhibits=exhibits,
         headline=headline,
         browser=browser,
-        version=__version__,
-        asset=lambda name: (_ASSETS / name).read_text(encoding="utf-8"),
+    )
+
+
+def render(template: str, **values: Any) -> bytes:
+    pages = Environment(
+        loader=FileSystemLoader(_ASSETS), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    html = pages.get_template(template).render(
+        **values, version=__version__, asset=lambda name: (_ASSETS / name).read_text(encoding="utf-8")
     )
     return html.encode(errors="replace")

@@ -1,0 +1,49 @@
+"""What the groups of a map are called: by the motifs, or else the words, that set each apart."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from narsim.cards.card import Card
+
+_IN_NAME, _KEPT = 2, 5  # traits
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    size: int
+    traits: dict[str, float]  # the most telling first, each with the share of the group that has it
+
+
+def traits_of(text: str, card: Card | None, aspect: str | None) -> set[str]:
+    """Its motifs, and on a map of outcomes its ending. Without a card, words that are not capitalised."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    if card is None:
+        return set(re.findall(r"\b[a-z]{4,}\b", text)) - ENGLISH_STOP_WORDS
+    ending = [f"{card.ending} ending"] if card.ending and (aspect == "outcome" or not card.motifs) else []
+    return {motif.replace("-", " ") for motif in card.motifs} | {*ending}
+
+
+def name_groups(labels: np.ndarray, traits: Sequence[set[str]]) -> list[Group]:
+    """A trait tells much if many of the group have it and few others do. No two groups share a name."""
+    everywhere = Counter(trait for own in traits for trait in own)
+    groups: list[Group] = []
+    for label in range(labels.max() + 1):
+        members = np.flatnonzero(labels == label)
+        counts = Counter(trait for member in members for trait in traits[member])
+        shares = {trait: count / len(members) for trait, count in counts.items()}
+        telling = {
+            one: share * math.log(share * len(traits) / everywhere[one]) for one, share in shares.items()
+        }
+        best = sorted(shares, key=lambda trait: (-telling[trait], -shares[trait], trait))[:_KEPT]
+        taken = [set(group.name.lower().split(", ")) for group in groups]
+        names = [best[:size] for size in range(_IN_NAME, _KEPT + 1) if best and set(best[:size]) not in taken]
+        name = ", ".join(names[0] if names else [*best[:_IN_NAME], f"group {label + 1}"])
+        groups.append(Group(name.capitalize(), len(members), {trait: shares[trait] for trait in best}))
+    return groups
