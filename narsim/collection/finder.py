@@ -40,7 +40,7 @@ class Finder:
                 found.append(search(index, query, self.wanted, reader, judged_lead))
                 bar.update()
         reader.encoders.report_shortened()
-        notes = [poor_match(hit.percentile for hit in hits) for hits in found]
+        notes = [poor_match(hits) for hits in found]
         if queries and not any(found):
             self._say_none("The corpus has no other story")
         elif len(notes) == 1 and notes[0]:
@@ -62,7 +62,7 @@ class Finder:
         reader.encoders.report_shortened()
         if not pairs:
             self._say_none("There is no pair of stories")
-        elif note := poor_match(pair.percentile for pair in pairs):
+        elif note := poor_match(pairs):
             log.warning("%s", note)
         return pairs
 

@@ -59,7 +59,7 @@ class Hit:
     card: Card | None = None
     query_card: Card | None = None
     percentile: float | None = None  # among unrelated pairs; None if the checkpoint has no scale
-    weak: bool | None = None  # whether unrelated stories are often as alike
+    weak: bool | None = None  # whether chance gives as good a hit, in a corpus of this size
     copies: list[Name] = field(default_factory=list)  # the other stories with this very text
     columns: dict[str, Any] = field(default_factory=dict)  # the corpus's other columns
     query: Name | None = None  # its name, unless it is a text on its own
@@ -126,7 +126,7 @@ def search(
                 card=card,
                 query_card=own,
                 percentile=score.percentile,
-                weak=is_weak(score.percentile),
+                weak=is_weak(score.percentile, len(among)),
                 copies=[name_of_story(index[copy]) for copy in others(position)[1:]],
                 columns=dict(story.extra),
                 query=query.name,

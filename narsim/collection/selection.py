@@ -1,8 +1,8 @@
 """Which results a search or a list of pairs is asked for, and what to say when none is good."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from narsim.collection.tags import TagFilter
 from narsim.data.triple import Story
 from narsim.errors import NarSimError
 from narsim.model.reader import StoryReader
-from narsim.model.scale import CLOSE, is_weak, share_in_words
+from narsim.model.scale import share_in_words
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,9 @@ class Selection:
         return index.originals[self.tags.passes(index.tags)[index.originals]]
 
 
-def poor_match(percentiles: Iterable[float | None]) -> str | None:
-    """What to tell the reader of results with these percentiles, if none is a good match."""
-    best = max((one for one in percentiles if one is not None), default=None)
-    if best is None or not is_weak(best):
+def poor_match(results: Sequence[Any]) -> str | None:
+    """What to tell the reader of these hits or pairs, if all are weak."""
+    if not results or not all(one.weak for one in results):
         return None
-    return (
-        f"Nothing matches well. The best is closer than {share_in_words(best)} of unrelated pairs, "
-        f"and a close match passes {CLOSE}%."
-    )
+    best = share_in_words(max(one.percentile for one in results))
+    return f"Nothing matches well. The best is closer than {best} of unrelated pairs, which chance can give."

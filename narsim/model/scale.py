@@ -10,6 +10,7 @@ from narsim.model.ranker import Ranker
 
 Unrelated = Mapping[str, np.ndarray]  # each feature's similarities, on the same pairs of unrelated stories
 CLOSE = 99  # the percentile from which two stories match well
+_HIGHEST_BAR = 99.9  # a few thousand pairs resolve no more
 _TIE = 1e-5  # scores this near are equal: the stored similarities are float32
 
 
@@ -34,8 +35,10 @@ class Scale:
         return 50 * (lower + not_higher) / len(self.scores)
 
 
-def is_weak(percentile: float | None) -> bool | None:
-    return None if percentile is None else percentile < CLOSE
+def is_weak(percentile: float | None, among: int = 1) -> bool | None:
+    """Among many stories the bar rises, to what ten of them would pass by chance."""
+    bar = min(max(CLOSE, 100 * (1 - 10 / among)), _HIGHEST_BAR)
+    return None if percentile is None else percentile < bar
 
 
 def share_in_words(percentile: float) -> str:

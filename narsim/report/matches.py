@@ -69,7 +69,7 @@ class Listing:
 
     @property
     def note(self) -> str | None:
-        return poor_match(entry.percentile for entry in self.entries)
+        return poor_match(self.entries)
 
 
 def hit_listings(hits: Sequence[Hit]) -> list[Listing]:

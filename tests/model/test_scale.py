@@ -8,7 +8,7 @@ from narsim.model.aspects import focus
 from narsim.model.catalogue import open_checkpoint
 from narsim.model.ensemble import average
 from narsim.model.ranker import Term
-from narsim.model.scale import Scale
+from narsim.model.scale import Scale, is_weak
 from narsim.training.unrelated import unrelated_pairs
 from tests.support import MINILM
 
@@ -58,3 +58,8 @@ def test_only_checkpoints_measured_on_the_same_stories_share_a_scale(plain):
     assert old.scale is None
     assert average([one, old]).scale is None
     assert average([one, replace(one, training={"digest": "other"})]).scale is None
+
+
+def test_the_bar_for_a_good_match_rises_with_the_corpus():
+    assert [is_weak(99.6, among) for among in (1, 1000, 2000, 5000)] == [False, False, False, True]
+    assert [is_weak(98.9), is_weak(99.92, 10**6), is_weak(None)] == [True, False, None]
