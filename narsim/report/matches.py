@@ -95,7 +95,10 @@ def likeness_entry(likeness: Likeness, a: ShownStory, b: ShownStory, rank: int |
         else f"{name} {share_in_words(own)}"
         for name, score in likeness.aspects.items()
     ]
-    remarks = _filled({"why": likeness.reason, "aspects": ", ".join(aspects)})
+    why = likeness.reason
+    if likeness.percentile is not None:  # the first sentence gives it, and so does the heading
+        why = why.split(". ", 1)[-1]
+    remarks = _filled({"why": why, "aspects": ", ".join(aspects)})
     return Entry(rank, likeness.score, likeness.percentile, likeness.weak, [a, b], remarks)
 
 

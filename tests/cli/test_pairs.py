@@ -31,7 +31,7 @@ def test_pairs_agree_with_similarity_in_every_format(run):
     for b in (f"b={best['b']}", "b_file=b.txt"):
         row = json.loads(run("similarity", "corpus=plots.jsonl", f"a={best['a']}", b, "output=-").out)
         assert (row["percentile"], row["reason"]) == (best["percentile"], best["reason"])
-    assert "no close match" in " ".join(run("similarity", f"a={SOUP}", "b_file=b.txt").out.split())
+    assert "unrelated pairs: weak" in run("similarity", f"a={SOUP}", "b_file=b.txt").out
 
 
 def test_a_second_collection_has_its_own_columns(run, example):
