@@ -16,6 +16,7 @@ from narsim.evaluation.notes import data_notes
 from narsim.evaluation.systems import System, variants
 from narsim.files.names import printable, short_names
 from narsim.llm.batch.pending import collecting
+from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict
 from narsim.model.explanation import Explanation
 from narsim.model.ranker import by_name
@@ -33,6 +34,7 @@ class Evaluation:
     answers: Sequence[Verdict | Prediction]  # the main system's
     explanations: list[Explanation] | None
     breakdowns: Breakdowns
+    checkpoint: Checkpoint | None = None  # the main system's
 
 
 def evaluate(
@@ -60,7 +62,8 @@ def evaluate(
     metrics = {"format": FORMAT} | compare_systems(systems, scored.labels, breakdowns)
     metrics |= {"input": scored.name, "seen": sum(seen) if model else None} | _weights(model)
     explanations = model.explain(triples) if model else None
-    return Evaluation(scored, metrics, notes, systems, answers[0][1], explanations, breakdowns)
+    checkpoint = model.checkpoint if model else None
+    return Evaluation(scored, metrics, notes, systems, answers[0][1], explanations, breakdowns, checkpoint)
 
 
 def predictions_for(scored: LabelledSet, files: Sequence[str]) -> dict[str, Sequence[Prediction]]:

@@ -6,10 +6,14 @@ from typing import Any
 from narsim.data.triple import Triple
 from narsim.evaluation.breakdowns import Breakdowns
 from narsim.evaluation.systems import System
+from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict
-from narsim.model.explanation import Annotated, Explanation
+from narsim.model.explanation import Annotated, Explanation, MatchedWords
+from narsim.report.legend import Legend, legend_of
+from narsim.report.reason import basis_of, in_words
 
-_IN_WORDS = ("fallback", "votes", "aspect", "aspects", "reason", "grades", "explanation", "cards")
+_DETAILS = ("fallback", "votes", "aspect", "aspects", "reason", "grades", "explanation", "cards")
+_DECIDERS = {"cascade": "judge", "tiebreak": "tie-break"}
 
 
 def browser_data(
@@ -17,10 +21,12 @@ def browser_data(
     explanations: Sequence[Explanation] | None = None,
     breakdowns: Breakdowns | None = None,
     others: Sequence[System] = (),
+    checkpoint: Checkpoint | None = None,
 ) -> dict[str, Any]:
-    """A row's answer is a `Verdict` or a `Prediction`. A story that recurs is stored once."""
+    """An answer is a `Prediction` or the checkpoint's `Verdict`. A story that recurs is stored once."""
     stories: dict[tuple[str, ...], tuple[int, dict[str, list[int]]]] = {}
     others = [system for system in others if 0.5 not in system.answers]
+    legend = legend_of(checkpoint, (name for _, one in rows for name in getattr(one, "contributions", ())))
 
     def place(story: Annotated) -> int:
         return stories.setdefault(story.sentences, (len(stories), story.components))[0]
@@ -28,23 +34,21 @@ def browser_data(
     triples = []
     for position, (triple, verdict) in enumerate(rows):
         why = explanations[position] if explanations else _unexplained(triple)
-        details = verdict.details() if isinstance(verdict, Verdict) else {}
         triples.append(
             {
                 "id": None if triple.id is None else str(triple.id),
                 "stories": [place(story) for story in (why.anchor, why.a, why.b)],
                 "links": [
-                    [[link.anchor, link.candidate, round(link.cosine, 2)] for link in story.links]
-                    for story in (why.a, why.b)
+                    [[link.anchor, link.candidate] for link in story.links] for story in (why.a, why.b)
                 ],
                 "label": triple.label,
                 "answer": verdict.text_a_is_closer,
                 "probability": verdict.probability,
-                "decidedBy": verdict.decided_by,
-                "shares": [[name, round(x, 4)] for name, x in details.get("contributions", {}).items()],
+                "decidedBy": _DECIDERS.get(verdict.decided_by, verdict.decided_by),
                 "others": [bool(system.answers[position]) for system in others],
+                "seen": bool(checkpoint and checkpoint.has_seen(triple)),
             }
-            | {name: value for name, value in details.items() if name in _IN_WORDS}
+            | (_grounds(verdict, why, legend) if isinstance(verdict, Verdict) else {})
         )
     return {
         "triples": triples,
@@ -55,7 +59,26 @@ def browser_data(
             for subset, positions in subsets.items()
         ],
         "others": [system.name for system in others],
+        "meanings": [[name, entry.meaning] for name, entry in legend.items()],
+        "onCards": [name for name, entry in legend.items() if entry.reads_cards],
     }
+
+
+def _grounds(verdict: Verdict, why: Explanation, legend: Legend) -> dict[str, Any]:
+    shares = verdict.contributions
+    return {
+        "basis": basis_of(verdict),
+        "because": in_words(verdict, legend),
+        "shares": [[name, round(share, 4)] for name, share in shares.items()],
+        "words": [[name, _pairs(one, shares[name])] for name, one in why.words.items() if shares.get(name)],
+        "remarks": list(why.remarks.items()),
+    } | {name: value for name, value in verdict.details().items() if name in _DETAILS}
+
+
+def _pairs(words: MatchedWords, contribution: float) -> list[list[Any]]:
+    """Scaled to the verdict's own bar, as a feature has another weight beside the judge's margins."""
+    scale = contribution / words.total if words.total else 0
+    return [[one.side, one.anchor, one.candidate, round(scale * one.share, 4)] for one in words.matches]
 
 
 def _unexplained(triple: Triple) -> Explanation:

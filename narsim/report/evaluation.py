@@ -27,7 +27,9 @@ def report_evaluation(evaluation: Evaluation, folder: ReportFolder) -> str:
     parts = (_systems, _confidence, _breakdowns, _tests, _weights)
     exhibits = [exhibit for part in parts for exhibit in part(metrics)]
     rows = list(zip(scored.triples, evaluation.answers, strict=True))
-    browser = browser_data(rows, evaluation.explanations, evaluation.breakdowns, others)
+    browser = browser_data(
+        rows, evaluation.explanations, evaluation.breakdowns, others, evaluation.checkpoint
+    )
     size = f"{len(rows):,} labelled triples"
     page = render_page(f"{main.name} on {scored.name}", size, evaluation.notes, exhibits, metrics, browser)
     folder.write(metrics, page, exhibits)

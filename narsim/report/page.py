@@ -20,7 +20,7 @@ _ASSETS = Path(__file__).parent / "assets"
 def write_browser(path: str, model: NarSim, rows: Sequence[tuple[Triple, Verdict]]) -> None:
     """The browser alone, for triples that need no labels."""
     for_a = sum(verdict.text_a_is_closer for _, verdict in rows)
-    browser = browser_data(rows, model.explain(triple for triple, _ in rows))
+    browser = browser_data(rows, model.explain(triple for triple, _ in rows), checkpoint=model.checkpoint)
     page = render_page("Verdicts", f"{len(rows):,} triples; A is closer in {for_a:,}.", browser=browser)
     with atomic_file(path) as file:
         file.write(page)
