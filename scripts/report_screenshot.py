@@ -32,9 +32,12 @@ def remake(checkpoint: str = "default") -> None:
     with tempfile.TemporaryDirectory() as folder:
         main(["evaluate", "input=example", f"checkpoint={checkpoint}", f"output={folder}", "baselines=[]"])
         with headless_chromium() as browser:
-            page = browser.new_page(viewport={"width": 1400, "height": 1000}, device_scale_factor=1.5)
-            page.goto(Path(folder, "report.html").as_uri())
+            page = browser.new_page(viewport={"width": 1366, "height": 768}, device_scale_factor=1.5)
+            page.goto(Path(folder, "report.html").as_uri() + "#sort=most+confident+first")
             page.locator("#list li:has(.right)").first.dispatch_event("click")
+            for words in page.locator("#views [value$=' words']").all()[:1]:
+                words.dispatch_event("click")
+            page.evaluate("document.activeElement.blur()")
             page.locator("#browser").screenshot(path=PICTURE)
     print(f"Wrote {PICTURE}.")
 

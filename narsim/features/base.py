@@ -98,6 +98,12 @@ class Feature(ABC):
         """Each triple's margin and the pairs of words within it, if this feature matches words."""
         return None
 
+    def sentence_leads(
+        self, triples: Sequence[Triple], state: State, encoders: Encoders
+    ) -> list[np.ndarray] | None:
+        """Each triple's margin, split among the anchor's sentences, if it is a sum over them."""
+        return None
+
     def remark(self, triple: Triple) -> str | None:
         """The plain facts behind its margin, such as the candidates' word counts."""
         return None

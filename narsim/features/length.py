@@ -15,7 +15,7 @@ class Length(Feature):
     """Log length, held between two word counts so that padding a story cannot buy a verdict."""
 
     kind = "length"
-    meaning = "Favours the longer of A and B, as annotators tend to. It ignores the anchor and the plot."
+    meaning = "Favours the longer of A and B, as annotators tend to. It ignores the anchor."
     advantage = "it is the longer story"
     narrative = False
     shortest: int = 50
@@ -29,4 +29,6 @@ class Length(Feature):
     def remark(self, triple: Triple) -> str:
         a, b = len(triple.a.split()), len(triple.b.split())
         is_held = min(a, b) < self.shortest or max(a, b) > self.longest
-        return f"Words: A {a:,}, B {b:,}" + f" (counted as {self.shortest} to {self.longest})" * is_held + "."
+        return (
+            f"A has {a:,} words, B {b:,}" + f" (counted as {self.shortest} to {self.longest})" * is_held + "."
+        )

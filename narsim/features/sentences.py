@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
-from narsim.features.vector import VectorFeature
+from narsim.features.base import State
+from narsim.features.vector import VectorFeature, centre, unit
 
 
 @dataclass(frozen=True)
@@ -22,3 +24,16 @@ class Sentences(VectorFeature):
         texts = [self.text(story).sentences for story in stories]
         found = encoders.read(self.encoder, [(sentence,) for text in texts for sentence in text])
         return [np.stack([found[(sentence,)].vector for sentence in text]) for text in texts]
+
+    def sentence_leads(
+        self, triples: Sequence[Triple], state: State, encoders: Encoders
+    ) -> list[np.ndarray] | None:
+        """Without masking, the sentences follow another rule than those of an explanation."""
+        if not self.masked:
+            return None
+        views, leads = self.extract(self.pairs(triples), encoders), []
+        for triple in triples:
+            rows = centre(views[triple.anchor], state) if self.centred else unit(views[triple.anchor])
+            towards_a = self.vector(views[triple.a], state) - self.vector(views[triple.b], state)
+            leads.append(rows @ towards_a / max(float(np.linalg.norm(rows.sum(axis=0))), 1e-9))
+        return leads

@@ -52,7 +52,8 @@ class Explanation:
     anchor: Annotated
     a: Annotated
     b: Annotated
-    words: dict[str, MatchedWords] = field(default_factory=dict)  # by feature, as are the remarks
+    words: dict[str, MatchedWords] = field(default_factory=dict)  # by feature, as are the next two
+    leads: dict[str, list[float]] = field(default_factory=dict)  # log-odds for A, by the anchor's sentence
     remarks: dict[str, str] = field(default_factory=dict)
 
 
@@ -81,13 +82,16 @@ def explain(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoder
 
 
 def explain_fully(triples: Sequence[Triple], checkpoint: Checkpoint, encoders: Encoders) -> list[Explanation]:
-    """With the words and the remarks of the features that have a weight. Stories carry their cards."""
+    """With the words, leads and remarks of the features that have a weight. Stories carry their cards."""
     explanations = explain(triples, checkpoint, encoders)
     for key, feature in checkpoint.weighted.items():
         name, slope = name_of(key), checkpoint.ranker[key].slope
         matched = feature.word_matches(triples, checkpoint.states[key], encoders)
         for why, (margin, matches) in zip(explanations, matched or (), strict=False):
             why.words[name] = _added(why.words.get(name, MatchedWords(0, [])), slope, margin, matches)
+        leads = feature.sentence_leads(triples, checkpoint.states[key], encoders)
+        for why, lead in zip(explanations, leads or (), strict=False):
+            why.leads[name] = (slope * lead + why.leads.get(name, 0)).tolist()
         for why, triple in zip(explanations, triples, strict=True):
             if remark := feature.remark(triple):
                 why.remarks[name] = remark

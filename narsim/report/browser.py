@@ -71,6 +71,7 @@ def _grounds(verdict: Verdict, why: Explanation, legend: Legend) -> dict[str, An
         "because": in_words(verdict, legend),
         "shares": [[name, round(share, 4)] for name, share in shares.items()],
         "words": [[name, _pairs(one, shares[name])] for name, one in why.words.items() if shares.get(name)],
+        "leads": [[name, _leads(one, shares[name])] for name, one in why.leads.items() if shares.get(name)],
         "remarks": list(why.remarks.items()),
     } | {name: value for name, value in verdict.details().items() if name in _DETAILS}
 
@@ -79,6 +80,11 @@ def _pairs(words: MatchedWords, contribution: float) -> list[list[Any]]:
     """Scaled to the verdict's own bar, as a feature has another weight beside the judge's margins."""
     scale = contribution / words.total if words.total else 0
     return [[one.side, one.anchor, one.candidate, round(scale * one.share, 4)] for one in words.matches]
+
+
+def _leads(leads: list[float], contribution: float) -> list[float]:
+    scale = contribution / total if (total := sum(leads)) else 0
+    return [round(scale * lead, 4) for lead in leads]
 
 
 def _unexplained(triple: Triple) -> Explanation:

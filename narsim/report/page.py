@@ -21,7 +21,8 @@ def write_browser(path: str, model: NarSim, rows: Sequence[tuple[Triple, Verdict
     """The browser alone, for triples that need no labels."""
     for_a = sum(verdict.text_a_is_closer for _, verdict in rows)
     browser = browser_data(rows, model.explain(triple for triple, _ in rows), checkpoint=model.checkpoint)
-    page = render_page("Verdicts", f"{len(rows):,} triples; A is closer in {for_a:,}.", browser=browser)
+    size = f"{len(rows):,} triple{'s' * (len(rows) != 1)}"
+    page = render_page("Verdicts", f"{size}; A is closer in {for_a:,}.", browser=browser)
     with atomic_file(path) as file:
         file.write(page)
 

@@ -1,6 +1,7 @@
 // One triple: its verdict and the reason in words, then its bars, evidence and cards.
 
 const ROUNDS = { forward: "with A shown first", swapped: "with B shown first", extra: "in an extra round" };
+const cardsDecided = (triple) => data.onCards.some((feature) => decided(triple, feature));
 
 function showTriple(triple, query) {
   $("#empty").hidden = Boolean(triple);
@@ -30,6 +31,8 @@ function showVerdict(triple) {
   fill("#facts", facts.filter(Boolean).join(" · "));
   fill("#because", triple.because ?? "This answer comes from a file of predictions, which gives no reason.");
   fill("#reason", triple.reason && make("b", "", "The judge says: "), triple.reason);
+  const source = cardsDecided(triple) ? "From the cards. " : "As illustration. ";
+  fill("#explanation", triple.explanation && make("b", "", source), triple.explanation);
   fill("#votes", triple.votes && !triple.grades && `The judge's votes. ${describeVotes(triple.votes)}.`);
   const cautions = [
     triple.seen && "The model was trained on this triple, so it is no fair test.",
@@ -78,12 +81,11 @@ function showCards(triple, pairs) {
   ];
   fill("#cards tbody", ...rows);
   fill("#cards-role", cardsRole(triple));
-  fill("#explanation", triple.explanation);
   $("#cards").hidden = !rows.length;
 }
 
 function cardsRole(triple) {
   if (!triple.cards) return "The judge's grades of each story's likeness to the anchor.";
-  if (data.onCards.some((feature) => decided(triple, feature))) return "The cards that were compared. A model wrote them, and can be wrong.";
+  if (cardsDecided(triple)) return "The cards that were compared. A model wrote them, and can be wrong.";
   return `${triple.grades ? "The judge's grades. The rest is illustration" : "Illustration"}: how a model describes the stories. It can be wrong.`;
 }

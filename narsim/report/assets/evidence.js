@@ -5,19 +5,21 @@ const allParts = [...new Set(stories.flatMap((story) => [...story.parts.keys()])
 let chosenView = ""; // the reader's choice; without one, each triple shows its strongest evidence
 let threads = [];
 
+// The largest contribution comes first, though marks in the stories come before those in the cards.
 function viewsOf(triple) {
   const size = ({ feature }) => Math.abs(triple.shares.get(feature) ?? 0);
-  const view = (kind, feature) => ({ kind, feature, name: `${feature} ${kind}`, decides: decided(triple, feature) });
+  const view = (kind, feature, name) => ({ kind, feature, name, decides: decided(triple, feature) });
   return [
-    ...[...triple.words.keys()].map((feature) => view("words", feature)).sort((x, y) => onCards(x) - onCards(y)),
-    ...allParts.map((feature) => view("sentences", feature)).sort((x, y) => size(y) - size(x)),
-    ...(triple.links.flat().length ? [{ kind: "links", name: "similar sentences", decides: false }] : []),
-  ];
+    ...[...triple.words.keys()].map((feature) => view("words", feature, `${feature} words`)),
+    ...[...triple.leads.keys()].map((feature) => view("leads", feature, `${feature} one by one`)),
+    ...allParts.map((feature) => view("sentences", feature, feature)),
+    ...(triple.links.flat().length ? [view("links", null, "similar sentences")] : []),
+  ].sort((x, y) => onCards(x) - onCards(y) || size(y) - size(x));
 }
 
 const onCards = ({ feature }) => data.onCards.includes(feature);
 
-// Shows the stories, and gives the view that they are marked in.
+// Gives the pairs of words that are left to mark in the cards.
 function showEvidence(triple, query) {
   const views = viewsOf(triple);
   const plain = { kind: "plain", name: "nothing" };
@@ -28,7 +30,9 @@ function showEvidence(triple, query) {
   const pairs = view.kind === "words" ? triple.words.get(view.feature) : [];
   fill("#legend", legend(triple, view, pairs));
   showPairs(pairs);
-  showLinks(triple, view, showStories(triple, view, onCards(view) ? [] : pairs, query));
+  const sentences = showStories(triple, view, onCards(view) ? [] : pairs, query);
+  showLinks(triple, view, sentences);
+  if (view.kind === "leads") showLeads(triple.leads.get(view.feature), sentences[0]);
   return onCards(view) ? pairs : [];
 }
 
@@ -39,8 +43,9 @@ function chip({ name }, view) {
 
 function legend(triple, view, pairs) {
   const role = view.decides ? "" : " They did not decide.";
-  if (view.kind === "links") return `Sentences with the same tag are each other's best match.${role} The other story may have more of them.`;
+  if (view.kind === "links") return `Sentences with the same tag are each other's best match.${role} The closer story need not have more of them.`;
   if (view.kind === "sentences") return `The sentences that “${view.feature}” rests on.${role} ${meanings.get(view.feature) ?? ""}`;
+  if (view.kind === "leads") return `Each of the anchor's sentences leans to the story that it is more like. Together they make the “${view.feature}” bar.${view.decides ? "" : " It did not decide."}`;
   if (view.kind === "plain") return "";
   const rest = triple.shares.get(view.feature) - sum(pairs.map((pair) => pair[3]));
   const where = onCards(view) ? ", marked in the cards below" : "";
@@ -86,6 +91,15 @@ function showStories(triple, view, pairs, query) {
     fill(`.story.${side} h4`, title, " ", make("small", "", labelled ? "labelled closer" : ""));
     fill(`.story.${side} p`, body);
     return spans;
+  });
+}
+
+function showLeads(leads, sentences) {
+  const most = leads.reduce((size, lead) => Math.max(size, Math.abs(lead)), 1e-9);
+  leads.forEach((lead, n) => {
+    sentences[n].classList.add("leaning", letter(lead > 0).toLowerCase());
+    sentences[n].style.setProperty("--strength", `${(28 * Math.abs(lead)) / most}%`);
+    sentences[n].append(make("sup", "tag", leaning(lead)));
   });
 }
 

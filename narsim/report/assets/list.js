@@ -124,7 +124,7 @@ controls.confidence.parentElement.hidden = !scored;
 
 $("#controls").addEventListener("input", ({ target }) => {
   refilter({ jump: target === controls.search });
-  if (target === controls.sort) showPage(0);
+  showPage(0);
 });
 $("#controls").addEventListener("submit", (event) => {
   event.preventDefault();

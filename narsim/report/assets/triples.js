@@ -11,6 +11,7 @@ const triples = data.triples.map((triple, position) => ({
   stories: triple.stories.map((index) => stories[index]),
   shares: new Map(triple.shares),
   words: new Map(triple.words),
+  leads: new Map(triple.leads),
   remarks: new Map(triple.remarks),
   confidence: triple.probability === null ? null : Math.max(triple.probability, 1 - triple.probability),
   outcome: triple.label === null ? "" : triple.label === triple.answer ? "right" : "wrong",
