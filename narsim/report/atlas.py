@@ -83,7 +83,7 @@ def _name(story: Story) -> str:
 
 def _title(story: Story) -> str:
     if story.id is None:
-        return " ".join(story.text.split()[:7])[:60].rstrip(".,;:") + "…"
+        return f"“{' '.join(story.text.split()[:7])[:60].rstrip('.,;:')}…”"
     return title_of(story) or str(story.id)
 
 

@@ -10,6 +10,11 @@ function choice(key, name, valuesOf, { needsAll = false, spell = (value) => valu
   const options = values.map((value) => new Option(spell(value), value));
   const control = make("select", { ariaLabel: name }, new Option(`${name}…`, ""), ...options);
   control.onchange = () => toggle(key, control.value);
+  control.onkeydown = (event) => { // else the key would choose a value unseen
+    if (!control.showPicker || event.ctrlKey || event.metaKey || !/^(Arrow.*|\S)$/.test(event.key)) return;
+    event.preventDefault();
+    control.showPicker();
+  };
   return {
     name, control, cells, values, key, spell, keys: [key],
     knows: (value) => values.includes(value),

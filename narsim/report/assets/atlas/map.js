@@ -114,6 +114,7 @@ function draw() {
   }
 
   function title(story) {
+    if (!isInView(place(story))) return;
     const [x, y] = place(story), text = story.title.length > 32 ? `${story.title.slice(0, 30)}…` : story.title;
     const { width } = pen.measureText(text), sides = [x + 10, x - width - 10].filter((left) => left > 0 && left + width < view.width);
     const left = sides.find((left) => claim(left, y - 7, width, 14));
@@ -140,15 +141,16 @@ function draw() {
 
   const visible = shown.filter((story) => isInView(place(story)));
   pen.font = `12px ${style.fontFamily}`;
-  const areTitled = visible.length <= MOST_TITLES && (isFiltered() || view.zoom > 1);
+  const areSpared = visible.length <= 3 * MOST_TITLES && (isFiltered() || view.zoom > 1); // no text may cover them
+  const areTitled = areSpared && visible.length <= MOST_TITLES;
   const marked = open ? [open, ...near] : [];
-  for (const [x, y] of [...marked, ...(areTitled ? visible : [])].map(place)) taken.push({ x: x - 4, y: y - 4, width: 8, height: 8 });
+  for (const [x, y] of [...marked, ...(areSpared ? visible : [])].map(place)) taken.push({ x: x - 4, y: y - 4, width: 8, height: 8 });
   if (areTitled) new Set([...marked, ...visible]).forEach(title);
   const spots = new Map();
   for (const [group, anchor] of anchors) {
     const [x, y] = place(anchor), [width, height] = group.box ?? [0, 0];
     const left = Math.min(Math.max(x - width / 2, 2), view.width - width - 2);
-    const shifts = areTitled ? [-1.4, 0.4] : [-0.5, -1.1, 0.1, -1.6, 0.6];
+    const shifts = [-0.5, -1.1, 0.1, -1.6, 0.6];
     const top = isInView([x, y]) ? shifts.map((shift) => y + shift * height).find((top) => top > 0 && claim(left, top, width, height)) : undefined;
     if (top !== undefined) spots.set(group, `translate(${Math.round(left)}px, ${Math.round(top)}px)`);
   }
@@ -159,6 +161,7 @@ new ResizeObserver(([{ contentRect: { width, height } }]) => {
   Object.assign(view, { width, height });
   Object.assign(canvas, { width: Math.round(width * devicePixelRatio), height: Math.round(height * devicePixelRatio) });
   for (const group of groups) group.box = [group.label.offsetWidth, group.label.offsetHeight];
+  if (open) bringIntoView([open]);
   draw();
 }).observe($("#map"));
 matchMedia("(prefers-color-scheme: dark)").onchange = redraw;

@@ -2,7 +2,12 @@
 
 const listName = () => (data.lists.includes(state.get("by")) ? state.get("by") : data.lists[0]);
 const joined = (names) => [names.slice(0, -1).join(", "), names.at(-1)].filter(Boolean).join(" and ");
-const gist = (story, words = []) => (story.card?.theme && !hitsIn(story.text.normalize("NFD"), words).length ? capital(story.card.theme) : excerpt(story.text, words));
+
+// The part of a story or its card that has the words; else its theme, or its start.
+function gist({ text, card }, words = []) {
+  const lines = ["theme", "course", "outcome"].flatMap((name) => (card?.[name] ? capital(card[name]) : []));
+  return excerpt([text, ...lines].find((one) => hitsIn(one.normalize("NFD"), words).length) ?? lines[0] ?? text, words);
+}
 
 // Rounded down, and never 100%, which a sample of pairs cannot show.
 const share = (tenths) => `${tenths >= 990 ? Math.min(tenths, 999) / 10 : Math.floor(tenths / 10)}%`;
