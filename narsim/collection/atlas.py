@@ -106,7 +106,7 @@ def build_atlas(
         for story, row in zip(everyone, rows, strict=True)
     ]
     title = Path(corpus).name if is_path(corpus) and corpus != "-" else ""
-    return Atlas(title or "Stories", aspect, places, named)
+    return Atlas(title or "Stories", aspect, places, [*named.values()])
 
 
 def _check_size(name: str, count: int, distinct: int, groups: int | None) -> None:

@@ -30,11 +30,11 @@ def traits_of(text: str, card: Card | None, aspect: str | None) -> set[str]:
     return {motif.replace("-", " ") for motif in card.motifs} | {*ending}
 
 
-def name_groups(labels: np.ndarray, traits: Sequence[set[str]]) -> list[Group]:
-    """A trait tells much if many of the group have it and few others do. No two groups share a name."""
+def name_groups(labels: np.ndarray, traits: Sequence[set[str]]) -> dict[int, Group]:
+    """By label, the largest first. A trait tells much if many of the group have it and few others do."""
     everywhere = Counter(trait for own in traits for trait in own)
-    groups: list[Group] = []
-    for label in range(labels.max() + 1):
+    groups: dict[int, Group] = {}
+    for label, _ in Counter(labels.tolist()).most_common():
         members = np.flatnonzero(labels == label)
         counts = Counter(trait for member in members for trait in traits[member])
         shares = {trait: count / len(members) for trait, count in counts.items()}
@@ -42,8 +42,8 @@ def name_groups(labels: np.ndarray, traits: Sequence[set[str]]) -> list[Group]:
             one: share * math.log(share * len(traits) / everywhere[one]) for one, share in shares.items()
         }
         best = sorted(shares, key=lambda trait: (-telling[trait], -shares[trait], trait))[:_KEPT]
-        taken = [set(group.name.lower().split(", ")) for group in groups]
+        taken = [set(group.name.lower().split(", ")) for group in groups.values()]
         names = [best[:size] for size in range(_IN_NAME, _KEPT + 1) if best and set(best[:size]) not in taken]
-        name = ", ".join(names[0] if names else [*best[:_IN_NAME], f"group {label + 1}"])
-        groups.append(Group(name.capitalize(), len(members), {trait: shares[trait] for trait in best}))
+        name = ", ".join(names[0] if names else [*best[:_IN_NAME], f"group {len(groups) + 1}"])
+        groups[label] = Group(name.capitalize(), len(members), {trait: shares[trait] for trait in best})
     return groups

@@ -17,7 +17,7 @@ def usual_groups(stories: int) -> int:
 
 
 def lay_out(vectors: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
-    """Points in the unit square, by t-SNE, and each one's group, numbered from the largest.
+    """Points in the unit square, by t-SNE, and each one's group.
 
     Ward's method merges by the vectors, but only stories that touch on the map, so a group is one region.
     """
@@ -36,6 +36,5 @@ def lay_out(vectors: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the number of connected components")  # islands get bridges
         labels = AgglomerativeClustering(min(groups, count), connectivity=touching).fit_predict(axes)[twins]
-    places = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
-    return points[twins], places[labels]
+    return points[twins], labels
