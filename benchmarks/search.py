@@ -28,6 +28,7 @@ from narsim.collection.index import Index
 from narsim.collection.search import SHORTLIST
 from narsim.data.bundled import GROUPS
 from narsim.model.reader import StoryReader
+from narsim.progress import log
 from narsim.text.masking import mask
 
 BLOCK = 768
@@ -39,7 +40,7 @@ def bundled_stories() -> list[str]:
     return [story for group in groups for arc in group["arcs"] for story in arc["stories"]]
 
 
-def name(number: int) -> str:
+def invented_name(number: int) -> str:
     """It keeps a text from being an exact copy. Names are masked, so it needs no encoding of its own."""
     return "Z" + "".join(chr(ord("a") + int(digit)) for digit in f"{number:06}")
 
@@ -80,18 +81,19 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=9)
     options = parser.parse_args()
 
+    log.setLevel("ERROR")  # synthetic vectors shortlist poor matches
     stories = bundled_stories()
     pool, queries = stories[: options.pool], stories[-options.queries :]
     with tempfile.TemporaryDirectory() as folder:
         model, corpus = NarSim.load(options.checkpoint, cache_dir=folder), Path(folder, "corpus.jsonl")
         with corpus.open("w") as file:
             rows = (
-                {"id": i, "text": f"{pool[i % len(pool)]} Then {name(i)} leaves."}
+                {"id": i, "text": f"{pool[i % len(pool)]} Then {invented_name(i)} leaves."}
                 for i in range(options.stories)
             )
             file.writelines(json.dumps(row) + "\n" for row in rows)
         width, start = (
-            model.embed([f"{story} Then {name(0)} leaves." for story in pool]).shape[1],
+            model.embed([f"{story} Then {invented_name(0)} leaves." for story in pool]).shape[1],
             time.perf_counter(),
         )
         index = open_index(
