@@ -4,9 +4,10 @@ defaults:
   - logger: csv
 
 output: outputs/adapter.safetensors
+resume: null  # the .unfinished.ckpt that an interrupted run left beside its output
 seed: 0
 data:
-  train: groups  # the bundled model-written groups, or your own groups or labelled triples, or a list of these
+  train: groups  # the bundled model-written groups, or stories with cards, groups or labelled triples, or a list
   skip_bad: false
 encoder:
   name: sentence-transformers/all-mpnet-base-v2
@@ -19,4 +20,5 @@ tuning:
   learning_rate: 0.001
   batch_size: 24  # stories
   pair_weight: 0.25  # of the loss that draws the stories of an arc together
-  abstract_weight: 1.0  # of the loss that draws a story to its abstract
+  abstract_weight: 1.0  # of the loss that draws a story to its whole card
+  head_weight: 1.0  # of each head's loss; 0 makes no heads

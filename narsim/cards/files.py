@@ -18,6 +18,7 @@ from narsim.progress import log
 
 _PARTS = Role("theme"), Role("course", ("course_of_action",)), Role("outcome")
 _ENDING, _MOTIFS = Role("ending"), Role("motifs", ("motif",))
+CARD_FIELDS = *_PARTS, _ENDING, _MOTIFS
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class CardFile(CheckedFile[CardRow]):
         self, source: Any, *, partial: bool = False, columns: ColumnNames = None, skip_bad: bool = False
     ) -> None:
         self._needed = () if partial else _PARTS
-        optional = [role for role in (*_PARTS, _ENDING, _MOTIFS) if role not in self._needed]
+        optional = [role for role in CARD_FIELDS if role not in self._needed]
         super().__init__(source, Columns((TEXT, *self._needed), optional, columns), skip_bad)
 
     def parse(self, row: Row) -> CardRow:

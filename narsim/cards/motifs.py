@@ -1,9 +1,12 @@
 """The motifs and endings that a card may name. Checkpoints rely on their order, so add only at the end."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 MOST_MOTIFS = 7  # on one card
+_DECAY = 0.8  # a motif counts this much less than the one before it
 ENDINGS = ("happy", "tragic", "bittersweet", "justice", "open")
 _LISTED = """
 courtship love-triangle forbidden-love adultery marriage-crisis unwanted-match lost-love second-chance-love
@@ -32,3 +35,10 @@ def sort_out(names: Iterable[str]) -> tuple[tuple[str, ...], list[str]]:
     distinct = [name for name in dict.fromkeys(map(spelled, names)) if name]
     known = tuple(name for name in distinct if name in MOTIFS)
     return known[:MOST_MOTIFS], [name for name in distinct if name not in MOTIFS]
+
+
+def motif_weights(motifs: Sequence[str]) -> np.ndarray:
+    """How much each of `MOTIFS` counts on a card that lists these."""
+    weights = np.zeros(len(MOTIFS))
+    weights[[MOTIFS.index(motif) for motif in motifs]] = _DECAY ** np.arange(len(motifs))
+    return weights

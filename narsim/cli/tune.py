@@ -4,11 +4,10 @@ import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from narsim.cards.card import Card
 from narsim.cli.parts import ReadsStories
 from narsim.data.bundled import GROUPS
-from narsim.data.groups import read_groups
 from narsim.data.named import find_triples
-from narsim.encoders.adapter import save_adapter
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.files.atomic import check_writable
@@ -17,6 +16,7 @@ from narsim.paths import cache_folder, expand
 from narsim.progress import show
 from narsim.training.design import Seed
 from narsim.training.loggers import LoggerSettings, checked_logger, run_logger
+from narsim.training.tuning.groups import read_groups
 from narsim.training.tuning.settings import TuningSettings
 from narsim.validation import listed
 
@@ -37,6 +37,7 @@ class DataSettings:
 @dataclass(frozen=True)
 class Settings(ReadsStories):
     output: str
+    resume: str | None
     seed: Seed
     data: DataSettings
     encoder: EncoderSettings
@@ -48,12 +49,15 @@ def run(settings: Settings) -> None:
     data, output = settings.data, expand(settings.output)
     names = listed(data.train)
     paths = [GROUPS if name == "groups" and not Path(name).exists() else find_triples(name) for name in names]
+    resume = expand(settings.resume) if settings.resume else None
+    if resume and not resume.is_file():
+        raise NarSimError(f"resume={resume}: there is no such file.")
     refuse_shipped(output)
     check_writable([output], paths)
     groups = [group for path in paths for group in read_groups(path, settings.columns, data.skip_bad)]
     arcs = [arc for group in groups for arc in group]
-    if len(arcs) < 2 or not any(arc.abstract or len(arc.stories) > 1 for arc in arcs):
-        raise NarSimError("Tuning needs at least two arcs, and one with an abstract or with two stories.")
+    if len(arcs) < 2 or not any(arc.card != Card() or len(arc.stories) > 1 for arc in arcs):
+        raise NarSimError("Tuning needs at least two arcs, and one with a card or with two stories.")
     spec = ModelSpec(**asdict(settings.encoder)).pinned()
 
     from narsim.training.tuning.tune import tune
@@ -62,8 +66,8 @@ def run(settings: Settings) -> None:
     with run_logger(
         checked_logger(settings.logger), output.parent, "tune", asdict(settings.tuning)
     ) as logger:
-        factors = tune(groups, spec, settings.tuning, encoders, settings.seed, logger)
-    save_adapter(output, factors, spec)
+        heads = tune(groups, spec, settings.tuning, encoders, output, settings.seed, logger, resume)
     overrides = [f"encoder.name={spec.name}", f"encoder.adapter={output}"]
-    show(f"Tuned on {sum(len(arc.stories) for arc in arcs)} stories and saved to {output}. Train with:")
+    show(f"Tuned on {sum(len(arc.stories) for arc in arcs)} stories. Heads: {', '.join(heads) or 'none'}.")
+    show(f"Saved to {output}. Train with:")
     show(f"  {shlex.join(['narsim', 'train', *overrides])}")

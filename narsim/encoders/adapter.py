@@ -1,4 +1,4 @@
-"""Low-rank adapters: a safetensors file of `<layer>.up` and `<layer>.down` factors."""
+"""Low-rank adapters: a safetensors file of `<layer>.up` and `<layer>.down` factors, and of heads."""
 
 import hashlib
 from collections.abc import Mapping
@@ -15,7 +15,8 @@ from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file
 from narsim.paths import shipped, user_cache
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no heads
+HEADS = "heads."  # how the name of a head's array starts
 
 
 def save_adapter(path: Path, factors: Mapping[str, np.ndarray], base: ModelSpec) -> None:
@@ -59,7 +60,7 @@ def merge_adapter(model: Any, spec: ModelSpec) -> None:
     if (base := adapter_base(spec.adapter)) != spec.name:
         raise NarSimError(f"{spec.adapter} was tuned on {base}, not on {spec.name}.")
     factors = load_file(spec.adapter)
-    for layer in {name.rpartition(".")[0] for name in factors}:
+    for layer in {name.rpartition(".")[0] for name in factors if not name.startswith(HEADS)}:
         up, down = (factors[f"{layer}.{part}"].astype(np.float32) for part in ("up", "down"))
         weight = model.get_submodule(layer).weight.data
         weight += weight.new_tensor(up @ down)

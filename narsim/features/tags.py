@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from narsim.cards.card import Card, card_of
-from narsim.cards.motifs import ENDINGS, MOTIFS
+from narsim.cards.motifs import ENDINGS, motif_weights
 from narsim.encoders.encoders import Encoders
 from narsim.features.vector import Cosine
-
-_DECAY = 0.8  # a motif counts this much less than the one before it
 
 
 @dataclass(frozen=True)
@@ -24,11 +22,7 @@ class Motifs(Cosine):
     centred: bool = True
 
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
-        views = np.zeros((len(stories), 1, len(MOTIFS)))
-        for view, story in zip(views, stories, strict=True):
-            for rank, motif in enumerate((card_of(story) or Card()).motifs):
-                view[0, MOTIFS.index(motif)] = _DECAY**rank
-        return list(views)
+        return [motif_weights((card_of(story) or Card()).motifs)[None] for story in stories]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,15 @@ _YEAR = re.compile(
     r"(?:\b(?:[Ii]n|of|[Dd]uring|[Aa]round) (?:the )?(?:year |early |late |mid-)?)?"
     r"\b(?:1\d{3}|20\d\d)s?\b(?:[-–]\d{2,4}\b)?,?"
 )
+_UNIT = (
+    r"(?:dollar|pound|euro|franc|mark|ro?uble|peso|rupee|crown|mile|(?:kilo)?met(?:re|er)|ton|acre|year|day)s?"
+    r"|yen|yuan|lire|foot|feet|km|kg|strong"
+)
+_PLURAL = r"(?!(?:was|has|his|its|this|thus|does|sees)\b)[a-z]{2,}[^\Wsu]s|men|women|people|children|sheep"
+_DATED = "".join(rf"(?<!\b{word} )" for word in ("in", "during", "the", "by", "since", "until", "from"))
+_QUANTITY = re.compile(
+    rf"(?:[$£€¥]|\d\.)\d{{4}}\b|\b\d{{4}}(?:\.\d|[ -](?:{_UNIT})\b)|(?i:{_DATED})\b\d{{4}} (?:{_PLURAL})\b"
+)
 _AFTER_ADVERB = re.compile(r",? (?:he|she|they|it|by)\b|, (?:the|[A-Z])")
 _NOUN_FOLLOWS = re.compile(r" (?!(?:who|and|in|is|are|to|with|named)\b)\w")
 _BEFORE_PLACE = re.compile(
@@ -43,14 +52,18 @@ class Masked:
 
 
 @lru_cache(maxsize=2048)
-def mask(text: str) -> Masked:
-    """People become "someone" and places "somewhere". Actors' names in brackets go."""
+def mask(text: str, keep_quantities: bool = False) -> Masked:
+    """People become "someone" and places "somewhere". Actors' names in brackets go.
+
+    Release 1.0 took the number in "1500 dollars" for a year, and its checkpoints still do.
+    """
     original = _whole_sentences(text)
     prepared = [_ABBREVIATION.sub(r"\1", _ACTOR.sub("", sentence)) for sentence in original]
     if text.isupper():
         prepared = [sentence.lower() for sentence in prepared]
     cast = _Cast(prepared)
-    masked = [_tidy(_YEAR.sub("", _RUN.sub(cast.replace, sentence))) for sentence in prepared]
+    year = _unless_quantity if keep_quantities else ""
+    masked = [_tidy(_YEAR.sub(year, _RUN.sub(cast.replace, sentence))) for sentence in prepared]
     return Masked(tuple(original), tuple(new or old for new, old in zip(masked, original, strict=True)))
 
 
@@ -58,6 +71,11 @@ def unmasked(text: str) -> Masked:
     """The story as written, in the Duluth paper's sentences."""
     sentences = tuple(split_sentences(text))
     return Masked(sentences, sentences)
+
+
+def _unless_quantity(year: re.Match[str]) -> str:
+    nearby = _QUANTITY.finditer(year.string, max(0, year.start() - 2), year.end() + 30)
+    return year[0] if any(quantity.start() < year.end() for quantity in nearby) else ""
 
 
 def _whole_sentences(text: str) -> list[str]:

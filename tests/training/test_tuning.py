@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 import torch
+from narsim.data.groups import Arc, read_groups
 
 from narsim import NarSim, NarSimError
 from narsim.data.bundled import BUNDLED, GROUPS
-from narsim.data.groups import Arc, read_groups
 from narsim.data.readers import TripleFile
 from narsim.encoders.adapter import save_adapter
 from narsim.encoders.encoders import Encoders

@@ -1,1 +1,1 @@
-"""Contrastive fine-tuning of an encoder, as a low-rank adapter on its top layers."""
+"""Teaching an encoder what cards say: a low-rank adapter on its top layers, and heads on top of that."""

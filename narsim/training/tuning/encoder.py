@@ -1,11 +1,12 @@
 """An encoder whose lower layers run once for each text, and whose top layers carry an adapter."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from narsim.batches import batched
 from narsim.encoders.batching import batches_by_length
 from narsim.encoders.bi import Sentences
 from narsim.encoders.cache import Arrays
@@ -15,69 +16,89 @@ from narsim.encoders.network import Tokens, model_inputs
 from narsim.encoders.settings import ModelSpec
 from narsim.encoders.torch_modules import load_module
 from narsim.errors import NarSimError
+from narsim.progress import progress_bar
 
 Ids = tuple[int, ...]
-_BUDGET = 1024  # tokens in one forward pass
+_BUDGET = 768  # tokens in one forward pass
+_AT_ONCE = 128  # texts whose lower states are in memory together
+_SAMPLE = (
+    "A stranger comes to town, and someone hides him from the soldiers.",
+    "When the war ends, she learns that he betrayed her brother; he flees, but is caught and dies in prison.",
+)
 
 
 class _Reached(Exception):
     """Ends a forward pass at the first tuned layer, with that layer's input."""
 
 
+class EncodedBatch(NamedTuple):
+    """A batch of texts as the top layer leaves them."""
+
+    vectors: torch.Tensor  # a unit vector for each, as prediction would pool it
+    sentences: list[torch.Tensor]  # each one's sentence vectors and their lengths, as in `EncodedText`
+    lengths: list[torch.Tensor]
+
+
 class LowRank(torch.nn.Module):
     """A forward hook that adds `up @ down` to a linear layer. It starts as zero."""
 
-    def __init__(self, linear: torch.nn.Linear, rank: int) -> None:
+    def __init__(self, linear: Any, rank: int) -> None:
         super().__init__()
         self.down = torch.nn.Parameter(torch.randn(rank, linear.in_features) / linear.in_features**0.5)
         self.up = torch.nn.Parameter(torch.zeros(linear.out_features, rank))
-        linear.register_forward_hook(lambda _, inputs, output: output + inputs[0] @ self.down.T @ self.up.T)
+        linear.register_forward_hook(self._add)
+
+    def _add(self, _: Any, inputs: tuple[torch.Tensor, ...], output: torch.Tensor) -> torch.Tensor:
+        narrow = inputs[0].flatten(0, -2) @ self.down.T
+        return torch.addmm(output.flatten(0, -2), narrow, self.up.T).view_as(output)
 
 
 class TunableEncoder(torch.nn.Module):
-    def __init__(
-        self, spec: ModelSpec, texts: Sequence[Sentences], layers: int, rank: int, encoders: Encoders
-    ) -> None:
+    """Its only weights are the adapter's. The lower layers' states stay in the cache until a batch asks."""
+
+    def __init__(self, spec: ModelSpec, layers: int, rank: int, encoders: Encoders) -> None:
         super().__init__()
-        self.module, tokenizer, self.layout = load_module("bi", spec)
-        model = getattr(self.module.stages[0], "auto_model", None)
+        module, self.tokenizer, self.layout = load_module("bi", spec)
+        model = getattr(module.stages[0], "auto_model", None)
         stacks = [part for part in model.modules() if isinstance(part, torch.nn.ModuleList)] if model else []
         if not model or not stacks:
             raise NarSimError(f"{spec.name} has no transformer layers to tune.")
-        stack = stacks[0]
-        frozen = max(0, len(stack) - layers)
-        tuned = {
-            part for layer in stack[frozen:] for part in layer.modules() if isinstance(part, torch.nn.Linear)
-        }
+        self._run, self._cache = module.__call__, encoders.cache
+        stack, frozen = stacks[0], max(0, len(stacks[0]) - layers)
+        self._producer = f"layer {frozen} {spec.identity()}"
+        tuned = {part for part in stack[frozen:].modules() if isinstance(part, torch.nn.Linear)}
         self.names = [name for name, part in model.named_modules() if part in tuned]
+
+        expected = self._forward(self._sequences([_SAMPLE]))[0]
+        self._stacks = stack, list(stack), frozen
+        self._replayed: torch.Tensor | None = None
+        stack[frozen].register_forward_pre_hook(self._at_first_tuned)
         self.adapters = torch.nn.ModuleList(LowRank(model.get_submodule(name), rank) for name in self.names)
-
-        after = self.layout.after
-        self.chunks = {
-            text: [
-                (*chunk.before, *chunk.tokens, *after) for chunk in chunk_text(text, tokenizer, self.layout)
-            ]
-            for text in texts
-        }
-        sequences = [ids for chunks in self.chunks.values() for ids in chunks]
-        expected = self._forward(sequences[:1]).detach()
-        hook = stack[frozen].register_forward_pre_hook(_stop)
-        producer = f"layer {frozen} {spec.identity()}"
-        self.states = encoders.cached(producer, sequences, self._lower_states, "Running the frozen layers")
-        hook.remove()
-
-        del stack[:frozen]
-        stack[0].register_forward_pre_hook(lambda _, inputs: (self._replayed, *inputs[1:]))
-        if torch.cosine_similarity(self._pooled(sequences[:1]), expected).item() < 0.999:
+        sample = self([_SAMPLE])
+        self.width = sample.sentences[0].shape[1]
+        if torch.cosine_similarity(sample.vectors, expected.mean(dim=0)).item() < 0.999:
             raise NarSimError(
                 f"The layers of {spec.name} cannot be run apart. Set tuning.layers={frozen + layers}."
             )
 
-    def forward(self, texts: Sequence[Sentences]) -> torch.Tensor:
-        """A unit vector for each text, as prediction would pool it."""
-        pooled = self._pooled([ids for text in texts for ids in self.chunks[text]])
-        parts = pooled.split([len(self.chunks[text]) for text in texts])
-        return torch.nn.functional.normalize(torch.stack([part.mean(dim=0) for part in parts]))
+    def prepare(self, texts: Sequence[Sentences]) -> None:
+        """Run the frozen layers over the texts that the cache lacks."""
+        with progress_bar(len(texts), "Running the frozen layers", "text") as bar:
+            for some in batched(sorted(texts, key=lambda text: sum(map(len, text))), _AT_ONCE):
+                self._lower_states(self._sequences(some))
+                bar.update(len(some))
+
+    def forward(self, texts: Sequence[Sentences]) -> EncodedBatch:
+        chunks = [chunk_text(text, self.tokenizer, self.layout) for text in texts]
+        outputs = iter(self._upper(self._sequences(texts)))
+        vectors, sentences, lengths = [], [], []
+        for own in chunks:
+            read = list(zip(own, outputs, strict=False))
+            vectors.append(torch.stack([pooled for _, (pooled, _) in read]).mean(dim=0))
+            states = torch.cat([rows[len(one.before) :][: len(one.tokens)] for one, (_, rows) in read])
+            lengths.append(torch.tensor([owner for one in own for owner in one.owners]).bincount())
+            sentences.append(torch.stack([rows.mean(dim=0) for rows in states.split(lengths[-1].tolist())]))
+        return EncodedBatch(torch.nn.functional.normalize(torch.stack(vectors)), sentences, lengths)
 
     def factors(self) -> dict[str, np.ndarray]:
         return {
@@ -86,27 +107,44 @@ class TunableEncoder(torch.nn.Module):
             for part, factor in adapter.named_parameters()
         }
 
-    def _pooled(self, sequences: list[Ids]) -> torch.Tensor:
-        rows: dict[int, torch.Tensor] = {}
-        for batch in batches_by_length([len(ids) for ids in sequences], _BUDGET):
-            states = [torch.from_numpy(self.states[sequences[i]]["states"].astype(np.float32)) for i in batch]
-            self._replayed = torch.nn.utils.rnn.pad_sequence(states, batch_first=True)
-            rows.update(zip(batch, self._forward([sequences[i] for i in batch]), strict=True))
-        return torch.stack([rows[i] for i in range(len(sequences))])
+    def _sequences(self, texts: Sequence[Sentences]) -> list[Ids]:
+        chunks = [chunk for text in texts for chunk in chunk_text(text, self.tokenizer, self.layout)]
+        return [(*chunk.before, *chunk.tokens, *self.layout.after) for chunk in chunks]
 
-    def _lower_states(self, sequences: list[Ids]) -> Iterator[tuple[Ids, Arrays]]:
+    def _upper(self, sequences: list[Ids]) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """Each sequence's pooled vector and token states."""
+        lower, rows = self._lower_states(sequences), {}
+        stack, layers, frozen = self._stacks
+        del stack[:]
+        stack.extend(layers[frozen:])
         for batch in batches_by_length([len(ids) for ids in sequences], _BUDGET):
+            states = [torch.tensor(lower[sequences[i]]["states"]).float() for i in batch]
+            self._replayed = torch.nn.utils.rnn.pad_sequence(states, batch_first=True)
+            outputs = zip(*self._forward([sequences[i] for i in batch]), strict=True)
+            rows.update(zip(batch, outputs, strict=True))
+        return [rows[i] for i in range(len(sequences))]
+
+    def _lower_states(self, sequences: list[Ids]) -> dict[Ids, Arrays]:
+        return self._cache.get_or_compute(self._producer, sequences, self._run_lower)
+
+    def _run_lower(self, sequences: list[Ids]) -> Iterator[dict[Ids, Arrays]]:
+        stack, layers, _ = self._stacks
+        del stack[:]
+        stack.extend(layers)
+        self._replayed = None
+        for batch in batches_by_length([len(ids) for ids in sequences], _BUDGET):
+            chosen = [sequences[i] for i in batch]
             try:
-                self._forward([sequences[i] for i in batch])
+                self._forward(chosen)
             except _Reached as reached:
                 states = reached.args[0].half().numpy()
-            for i, row in zip(batch, states, strict=True):
-                yield sequences[i], {"states": row[: len(sequences[i])].copy()}
+            yield {ids: {"states": row[: len(ids)].copy()} for ids, row in zip(chosen, states, strict=True)}
 
-    def _forward(self, sequences: list[Ids]) -> torch.Tensor:
+    def _at_first_tuned(self, _: Any, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+        if self._replayed is None:
+            raise _Reached(inputs[0])
+        return self._replayed, *inputs[1:]
+
+    def _forward(self, sequences: list[Ids]) -> tuple[torch.Tensor, ...]:
         inputs = model_inputs([Tokens(list(ids)) for ids in sequences], self.layout.pad)
-        return self.module(*map(torch.from_numpy, inputs.values()))[0]
-
-
-def _stop(_: Any, inputs: tuple[torch.Tensor, ...]) -> None:
-    raise _Reached(inputs[0])
+        return self._run(*map(torch.from_numpy, inputs.values()))

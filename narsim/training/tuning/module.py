@@ -1,88 +1,84 @@
-"""The contrastive losses, and the batches of groups that they see."""
+"""The losses that teach an encoder what its stories' cards say."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import torch
-from lightning import LightningDataModule, LightningModule
+from lightning import LightningModule
 from torch.nn.functional import cross_entropy, normalize
 
-from narsim.encoders.bi import Sentences
+from narsim.encoders.adapter import HEADS
+from narsim.errors import NarSimError
 from narsim.progress import progress_bar
+from narsim.training.tuning.data import Example
 from narsim.training.tuning.encoder import TunableEncoder
+from narsim.training.tuning.heads import make_heads
 from narsim.training.tuning.settings import TuningSettings
+from narsim.training.tuning.targets import WHOLE, Targets, centre
 
-_PAIR_TEMPERATURE, _ABSTRACT_TEMPERATURE = 0.1, 0.05
+_PAIR_TEMPERATURE, _CARD_TEMPERATURE = 0.1, 0.05
 _WARM_UP = 6  # steps
-NO_ABSTRACT = -1
 
 
-@dataclass
-class Example:
-    text: Sentences
-    arc: int
-    abstract: int  # its row among the abstracts' vectors
+class CardDistiller(LightningModule):
+    """Each head picks its story's card among all cards. The story's vector does too, and nears its arc."""
 
-
-class GroupData(LightningDataModule):
-    """Whole groups share a batch, so that a story meets the other arc in its own setting."""
-
-    def __init__(self, groups: Sequence[list[Example]], batch_size: int, seed: int) -> None:
+    def __init__(self, encoder: TunableEncoder, targets: Targets, settings: TuningSettings, run: str) -> None:
+        """`run` identifies the encoder and the data, so that no other run resumes this one."""
         super().__init__()
-        self.groups, self.seed = groups, seed
-        self.steps = max(1, min(len(groups), sum(map(len, groups)) // max(2, batch_size)))
-
-    def __len__(self) -> int:
-        return self.steps
-
-    def __iter__(self) -> Iterator[list[Example]]:
-        order = np.random.default_rng([self.seed, self.trainer.current_epoch]).permutation(len(self.groups))
-        for chosen in np.array_split(order, self.steps):
-            yield [example for i in chosen for example in self.groups[i]]
-
-    def train_dataloader(self) -> "GroupData":
-        return self
-
-
-class ContrastiveTuner(LightningModule):
-    """Draws a story towards its own abstract among all abstracts, and towards the others of its arc."""
-
-    def __init__(self, encoder: TunableEncoder, abstracts: torch.Tensor, settings: TuningSettings) -> None:
-        super().__init__()
-        self.encoder, self.settings = encoder.eval(), settings
-        self.abstracts = centre(abstracts)
+        self.encoder, self.targets, self.settings = encoder, targets, settings
+        self.heads = torch.nn.ModuleDict(make_heads(targets, encoder.width))
+        self.identity = {"format": 1, "run": run, **asdict(settings)}
 
     def training_step(self, batch: list[Example], index: int) -> torch.Tensor:
-        vectors = centre(self.encoder([example.text for example in batch]))
-        pair = pair_loss(vectors, torch.tensor([example.arc for example in batch]))
-        abstract = abstract_loss(
-            vectors, self.abstracts, torch.tensor([example.abstract for example in batch])
-        )
-        losses = {"train/pair_loss": pair, "train/abstract_loss": abstract}
-        self.log_dict(losses, on_step=True, on_epoch=False, batch_size=len(batch))
+        encoded, cards = self.encoder([example.text for example in batch]), [one.card for one in batch]
+        outputs = {part: head(encoded) for part, head in self.heads.items()}
+        vectors = centre(encoded.vectors)
+        if WHOLE in self.targets.vectors:
+            outputs[WHOLE] = vectors
+        losses = {"pair": pair_loss(vectors, torch.tensor([example.arc for example in batch]))}
+        for part, output in outputs.items():
+            if part in self.targets.vectors:
+                output = normalize(output) @ self.targets.vectors[part].T / _CARD_TEMPERATURE
+            losses[part] = card_loss(output, self.targets.shares(part, cards))
+        logged = {f"train/{part}_loss": loss for part, loss in losses.items()}
+        self.log_dict(logged, on_step=True, on_epoch=False, batch_size=len(batch))
         self.bar.update()
-        return self.settings.pair_weight * pair + self.settings.abstract_weight * abstract
+        weights = {"pair": self.settings.pair_weight, WHOLE: self.settings.abstract_weight}
+        return sum(weights.get(part, self.settings.head_weight) * loss for part, loss in losses.items())
 
     def on_train_start(self) -> None:
-        self.bar = progress_bar(self.trainer.estimated_stepping_batches, "Tuning", "step")
+        self.bar = progress_bar(self.trainer.max_steps - self.global_step, "Tuning", "step")
 
     def on_train_end(self) -> None:
         self.bar.close()
 
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["tuning"] = self.identity
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        saved = checkpoint.get("tuning", {})
+        if other := [key for key, value in self.identity.items() if saved.get(key) != value]:
+            what = {"format": "command", "run": "encoder, data or seed"}.get(other[0], f"tuning.{other[0]}")
+            raise NarSimError(f"resume= names a run with another {what}.")
+
     def configure_optimizers(self) -> Any:
-        steps = self.trainer.estimated_stepping_batches
-        optimizer = torch.optim.Adam(self.encoder.adapters.parameters(), lr=self.settings.learning_rate)
+        steps = self.trainer.max_steps
+        optimizer = torch.optim.Adam(self.parameters(), lr=self.settings.learning_rate)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda s: min((s + 1) / _WARM_UP, 1 - s / steps)
         )
         return [optimizer], [{"scheduler": schedule, "interval": "step"}]
 
-
-def centre(vectors: torch.Tensor) -> torch.Tensor:
-    """As the features do, so that tuning spends nothing on what all stories share."""
-    return normalize(vectors - vectors.mean(dim=0)) if len(vectors) > 1 else vectors
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The content of its adapter file."""
+        heads = {part: head.export() for part, head in self.heads.items() if self.settings.head_weight}
+        return self.encoder.factors() | {
+            f"{HEADS}{part}.{name}": array
+            for part, head in heads.items()
+            for name, array in vars(head).items()
+        }
 
 
 def pair_loss(vectors: torch.Tensor, arcs: torch.Tensor) -> torch.Tensor:
@@ -93,8 +89,6 @@ def pair_loss(vectors: torch.Tensor, arcs: torch.Tensor) -> torch.Tensor:
     return -logits.log_softmax(dim=1)[partners].sum() / partners.sum().clamp(min=1)
 
 
-def abstract_loss(vectors: torch.Tensor, abstracts: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
-    """InfoNCE against every abstract, as the untuned encoder reads it."""
-    if (own == NO_ABSTRACT).all():
-        return vectors.sum() * 0
-    return cross_entropy(vectors @ abstracts.T / _ABSTRACT_TEMPERATURE, own, ignore_index=NO_ABSTRACT)
+def card_loss(logits: torch.Tensor, shares: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy, over the stories whose card has that part."""
+    return cross_entropy(logits, shares, reduction="sum") / shares.sum().clamp(min=1)

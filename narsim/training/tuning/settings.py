@@ -14,3 +14,4 @@ class TuningSettings:
     batch_size: Count  # stories; a group is never split
     pair_weight: NonNegative
     abstract_weight: NonNegative
+    head_weight: NonNegative

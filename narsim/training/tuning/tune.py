@@ -1,20 +1,41 @@
-"""From story groups to an adapter's factors."""
+"""From stories with cards to an adapter and its heads."""
 
 from collections.abc import Sequence
-from itertools import count
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
+from lightning import LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
 
-from narsim.data.groups import Group
+from narsim.encoders.adapter import save_adapter
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
-from narsim.text.masking import mask
+from narsim.progress import log
 from narsim.training.trainer import fit, quiet_trainer
+from narsim.training.tuning.data import GroupData
 from narsim.training.tuning.encoder import TunableEncoder
-from narsim.training.tuning.module import NO_ABSTRACT, ContrastiveTuner, Example, GroupData
+from narsim.training.tuning.groups import Group
+from narsim.training.tuning.module import CardDistiller
 from narsim.training.tuning.settings import TuningSettings
+from narsim.training.tuning.targets import Targets
+
+_SAVE_EVERY = 10  # steps
+
+
+class SaveSteps(Checkpoint):
+    """Keeps a file to resume from, since one epoch can take an hour."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        if trainer.global_step % _SAVE_EVERY == 0:
+            trainer.save_checkpoint(self.path, weights_only=False)
+
+    def on_exception(self, trainer: Trainer, module: LightningModule, exception: BaseException) -> None:
+        if self.path.exists():
+            log.warning("To go on from where it stopped, add resume=%s", self.path)
 
 
 def tune(
@@ -22,29 +43,26 @@ def tune(
     spec: ModelSpec,
     settings: TuningSettings,
     encoders: Encoders,
+    output: Path,
     seed: int = 0,
     logger: Any = False,
-) -> dict[str, np.ndarray]:
-    abstracts = list(dict.fromkeys(arc.abstract for group in groups for arc in group if arc.abstract))
-    encoded = encoders.read(spec, abstracts)
-    vectors = torch.from_numpy(np.array([encoded[abstract].vector for abstract in abstracts]))
-    rows, numbers = {abstract: row for row, abstract in enumerate(abstracts)}, count()
-    examples = [
-        [
-            Example(mask(story).sentences, number, rows.get(arc.abstract, NO_ABSTRACT))
-            for arc, number in zip(group, numbers, strict=False)
-            for story in arc.stories
-        ]
-        for group in groups
-    ]
+    resume: Path | None = None,
+) -> list[str]:
+    """Save the adapter to `output`, and name its heads."""
     torch.manual_seed(seed)
     torch.set_num_threads(encoders.compute.cores)
-    texts = [example.text for group in examples for example in group]
-    encoder = TunableEncoder(spec, texts, settings.layers, settings.rank, encoders)
-    data = GroupData(examples, settings.batch_size, seed)
+    data = GroupData(groups, settings, seed)
+    encoder = TunableEncoder(spec, settings.layers, settings.rank, encoders)
+    targets = Targets([example.card for example in data.examples], spec, encoders)
+    encoder.prepare([example.text for example in data.examples])
+    distiller = CardDistiller(encoder, targets, settings, run=f"{spec.identity()} {data.digest()}")
+    saver = SaveSteps(output.with_name(f"{output.stem}.unfinished.ckpt"))
     fit(
-        quiet_trainer(max_epochs=settings.epochs, logger=logger),
-        ContrastiveTuner(encoder, vectors, settings),
+        quiet_trainer([saver], max_steps=data.steps, logger=logger, log_every_n_steps=1),
+        distiller,
         data,
+        resume,
     )
-    return encoder.factors()
+    save_adapter(output, distiller.arrays(), spec)
+    saver.path.unlink(missing_ok=True)
+    return list(distiller.heads) if settings.head_weight else []

@@ -1,27 +1,31 @@
 """Story groups, on which an encoder is tuned: stories of one arc belong together, and arcs apart."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from narsim.cards.card import Card
+from narsim.cards.files import CARD_FIELDS, CardFile, report_dropped
 from narsim.data.checked import CheckedFile
 from narsim.data.cleaning import clean_story
 from narsim.data.readers import TripleFile
+from narsim.data.roles import ANCHOR, LABEL, TEXT, A, B, known
 from narsim.data.triple import Triple
 from narsim.errors import NarSimError
 from narsim.files.columns import Columns
+from narsim.files.formats import file_rows
 from narsim.files.rows import Row
 from narsim.files.source import BLOCK, Source
-
-_ABSTRACT = ("theme", "course", "outcome")
+from narsim.judge.settings import ASPECTS
 
 
 @dataclass(frozen=True)
 class Arc:
     stories: tuple[str, ...]
-    abstract: tuple[str, ...] = ()  # its theme, course of action and outcome, free of any setting
+    card: Card = field(default_factory=Card)  # any of its fields may be missing
 
 
 Group = tuple[Arc, ...]
@@ -30,20 +34,31 @@ Group = tuple[Arc, ...]
 def read_groups(
     path: str | Path, columns: Mapping[str, str | None] | None = None, skip_bad: bool = False
 ) -> list[Group]:
-    """Rows with `arcs`, or labelled triples in any layout. A folder means each .jsonl file in it."""
+    """Rows with `arcs`, labelled triples, or stories with cards. A folder means each .jsonl file in it."""
     if Path(path).is_dir():
         files = sorted(Path(path).glob("*.jsonl"))
         if not files:
             raise NarSimError(f"{path}: the folder has no .jsonl file")
         return [group for file in files for group in read_groups(file, columns, skip_bad)]
-    if Path(path).is_file() and _has_arcs(source := Source.open(path)):
+    if _has_arcs(source := Source.open(path)):
         return list(_GroupFile(source, Columns(()), skip_bad))
-    return [_as_group(t) for t in TripleFile(path, labelled=True, columns=columns, skip_bad=skip_bad)]
+    if _has_cards(source, columns):
+        rows = list(CardFile(source, partial=True, columns=columns, skip_bad=skip_bad))
+        report_dropped(Counter(name for row in rows for name in row.unknown_motifs), source.name)
+        return [(Arc((row.text,), row.card),) for row in rows if row.card]
+    return [_as_group(t) for t in TripleFile(source, labelled=True, columns=columns, skip_bad=skip_bad)]
 
 
 def _has_arcs(source: Source) -> bool:
     with source.text() as file:
         return re.search(r'[{,]\s*"arcs"\s*:', file.read(BLOCK)) is not None
+
+
+def _has_cards(source: Source, columns: Mapping[str, str | None] | None) -> bool:
+    """Whether its first row has a card's field, and no anchor."""
+    sought = Columns((), (ANCHOR, A, B, LABEL, TEXT, *CARD_FIELDS), known(columns))
+    names = next((row.names for row in file_rows(source, sought) if not row.fault), ())
+    return not sought.matches(ANCHOR, names) and any(sought.matches(role, names) for role in CARD_FIELDS)
 
 
 def _as_group(triple: Triple) -> Group:
@@ -65,5 +80,7 @@ class _GroupFile(CheckedFile[Group]):
 def _arc(fields: Any) -> Arc:
     if not isinstance(fields, dict) or not isinstance(fields.get("stories"), list) or not fields["stories"]:
         raise NarSimError('each arc needs "stories", a list of texts')
-    parts = [clean_story(fields[key], f"the {key}") for key in _ABSTRACT if fields.get(key)]
-    return Arc(tuple(map(clean_story, fields["stories"])), tuple(part.rstrip(".") + "." for part in parts))
+    theme, course, outcome = (
+        clean_story(fields[key], f"the {key}") if fields.get(key) else None for key in ASPECTS
+    )
+    return Arc(tuple(map(clean_story, fields["stories"])), Card(theme, course, outcome))
