@@ -21,7 +21,7 @@ COMMANDS, INTERFACE, SCORES, RESUMED = (
 )
 RUN = [  # the settings of the run in the fixtures, which stopped after two epochs
     "data.train=example",
-    "experiment=fast-1.0",
+    "experiment=fast",
     f"encoder.name={MINILM}",
     "features.alignment=null",
     "features.outcome={kind:component,component:outcome,prior:1}",
@@ -90,3 +90,5 @@ def test_a_released_last_ckpt_resumes_to_the_weights_that_the_release_reached(na
     assert manifest("out")["metrics"]["cv"]["log_loss"] == pytest.approx(RESUMED["cv_log_loss"], abs=1e-3)
     with Path("out/logs/version_0/metrics.csv").open() as curves:
         assert {row["epoch"] for row in csv.DictReader(curves) if row["train/loss"]} == {"2", "3", "4", "5"}
+    narsim("train", *RUN, "ranker.epochs=7", "resume=out/last.ckpt", "output=further")
+    assert weights("further").keys() == RESUMED["weights"].keys()

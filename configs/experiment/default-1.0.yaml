@@ -4,3 +4,6 @@ defaults:
   - override /features: default-1.0
 
 checkpoint: default-1.0
+encoder:
+  adapter: auto-1.0
+  keep_quantities: false

@@ -4,3 +4,6 @@ defaults:
   - override /features: fast-1.0
 
 checkpoint: fast-1.0
+encoder:
+  adapter: auto-1.0
+  keep_quantities: false

@@ -3,7 +3,8 @@ encoder:
   name: sentence-transformers/all-mpnet-base-v2  # a hub name or a folder; [one,two] fuses several
   revision: null
   prefix: null  # null is the model's own
-  adapter: auto  # a file from `narsim tune`, or null; auto is the shipped one, if it fits the encoder
+  adapter: auto  # a file from `narsim tune`, or null; auto is the shipped one, if it fits the encoder; auto-1.0 is release 1.0's
+  keep_quantities: true  # false masks the number in "1500 dollars" as a year, as release 1.0 did
 cross_encoder:
   name: cross-encoder/ms-marco-MiniLM-L6-v2
   revision: null

@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 import yaml
 
 from narsim.cli.arguments import Arguments, any_value, text_value, typed_value
+from narsim.cli.released import for_resuming
 from narsim.errors import NarSimError
 from narsim.presets import Config, compose_presets, preset_groups, set_by_presets, set_value
 from narsim.validation import Built, build, warn_unused
@@ -35,6 +36,8 @@ def settings_as_yaml(command: str, settings: type, arguments: Arguments) -> str:
 
 def _resolve(command: str, settings: type, arguments: Arguments) -> tuple[Config, list[str]]:
     """The command's config, and the keys in it that the user or a preset chose."""
+    if command == "train":
+        arguments = for_resuming(arguments)
     groups, wanted = preset_groups(command), {field.name.rstrip("_") for field in fields(settings)}
     presets = {key: value for key, value in arguments.overrides if key in groups}
     config = compose_presets(command, presets, arguments.config_dir)

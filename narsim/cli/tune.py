@@ -11,7 +11,7 @@ from narsim.data.named import find_triples
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.files.atomic import check_writable
-from narsim.model.catalogue import refuse_shipped
+from narsim.model.catalogue import open_checkpoint, refuse_shipped
 from narsim.paths import cache_folder, expand
 from narsim.progress import show
 from narsim.training.design import Seed
@@ -41,6 +41,7 @@ class Settings(ReadsStories):
     seed: Seed
     data: DataSettings
     encoder: EncoderSettings
+    teacher: str | None
     tuning: TuningSettings
     logger: LoggerSettings
 
@@ -58,6 +59,9 @@ def run(settings: Settings) -> None:
     arcs = [arc for group in groups for arc in group]
     if len(arcs) < 2 or not any(arc.card != Card() or len(arc.stories) > 1 for arc in arcs):
         raise NarSimError("Tuning needs at least two arcs, and one with a card or with two stories.")
+    teacher = open_checkpoint(settings.teacher) if settings.teacher else None
+    if teacher and teacher.needs_cards:
+        raise NarSimError(f"teacher={settings.teacher} reads cards. Name a checkpoint that needs no LLM.")
     spec = ModelSpec(**asdict(settings.encoder)).pinned()
 
     from narsim.training.tuning.tune import tune
@@ -66,7 +70,7 @@ def run(settings: Settings) -> None:
     with run_logger(
         checked_logger(settings.logger), output.parent, "tune", asdict(settings.tuning)
     ) as logger:
-        heads = tune(groups, spec, settings.tuning, encoders, output, settings.seed, logger, resume)
+        heads = tune(groups, spec, settings.tuning, encoders, output, settings.seed, logger, resume, teacher)
     overrides = [f"encoder.name={spec.name}", f"encoder.adapter={output}"]
     show(f"Tuned on {sum(len(arc.stories) for arc in arcs)} stories. Heads: {', '.join(heads) or 'none'}.")
     show(f"Saved to {output}. Train with:")

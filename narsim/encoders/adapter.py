@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,17 @@ def adapter_file(content: bytes) -> str:
     return str(path)
 
 
+def adapter_name(content: bytes) -> str:
+    """What a checkpoint calls an adapter."""
+    return f"adapter-{hashlib.sha256(content).hexdigest()[:8]}.safetensors"
+
+
 def adapter_base(path: str | Path) -> str:
     """The name of the encoder that an adapter was tuned on."""
+    return _describe(path)[1]
+
+
+def _describe(path: str | Path) -> tuple[int, str]:
     try:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
@@ -45,13 +55,25 @@ def adapter_base(path: str | Path) -> str:
         raise NarSimError(
             f"{path} has adapter format {version}; this narsim reads up to {FORMAT}. Upgrade it."
         )
-    return base
+    return version, base
 
 
-def shipped_adapter(encoder: str) -> str | None:
-    """The adapter that ships for this encoder, if there is one."""
+@cache
+def shipped_adapters() -> dict[str, Path]:
+    """By their `adapter_name`. The shipped checkpoints share these, and hold no copies."""
     files = sorted((shipped("checkpoints") / "adapters").glob("*.safetensors"))
-    return next((str(file) for file in files if adapter_base(file) in full_names(encoder)), None)
+    return {adapter_name(file.read_bytes()): file for file in files}
+
+
+def shipped_adapter(encoder: str, of_release_1_0: bool = False) -> str | None:
+    """The newest adapter that ships for this encoder, if there is one."""
+    fitting = {
+        version: str(file)
+        for file in shipped_adapters().values()
+        for version, base in [_describe(file)]
+        if base in full_names(encoder)
+    }
+    return fitting.get(1 if of_release_1_0 else max(fitting, default=0))
 
 
 def merge_adapter(model: Any, spec: ModelSpec) -> None:

@@ -58,6 +58,11 @@ class Feature(ABC):
         aspect = "course of action" if self.aspect == "course" else self.aspect
         return aspect and f"its {aspect} is more like the anchor's"
 
+    @property
+    def is_possible(self) -> bool:
+        """False leaves it out of a design, as for a head that its encoder lacks."""
+        return True
+
     def pairs(self, triples: Iterable[Triple]) -> list[Pair]:
         """What it compares: two pairs for each triple, A's and then B's."""
         return pairs_of(triples)

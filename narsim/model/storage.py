@@ -13,7 +13,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from narsim.encoders.adapter import adapter_file
+from narsim.encoders.adapter import adapter_file, adapter_name, shipped_adapters
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError, brief
 from narsim.features.base import Feature, State
@@ -63,7 +63,11 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
-    found = _open(str(folder), lambda name: (folder / name).read_bytes(), lambda name: str(folder / name))
+    def path(name: str) -> Path:
+        own = folder / name
+        return own if own.exists() else shipped_adapters().get(name, own)
+
+    found = _open(str(folder), lambda name: path(name).read_bytes(), lambda name: str(path(name)))
     return replace(found, folder=folder)
 
 
@@ -83,7 +87,7 @@ def to_files(checkpoint: Checkpoint) -> dict[str, bytes]:
         if not spec.adapter:
             return spec
         content = Path(spec.adapter).read_bytes()
-        name = f"adapter-{sha256(content).hexdigest()[:8]}.safetensors"
+        name = adapter_name(content)
         files[name] = content
         return replace(spec, adapter=name)
 

@@ -31,12 +31,14 @@ class EncoderSettings:
     revision: str | None
     prefix: str | None
     adapter: str | None
+    keep_quantities: bool
 
     def specs(self) -> list[ModelSpec]:
         """The revision, prefix and adapter belong to the first encoder."""
         first, *others = listed(self.name) or [""]
         own = self.adapter and str(expand(self.adapter).absolute())
-        adapter = shipped_adapter(first) if self.adapter == "auto" else own
+        is_shipped = self.adapter in ("auto", "auto-1.0")
+        adapter = shipped_adapter(first, self.adapter == "auto-1.0") if is_shipped else own
         return [ModelSpec(first, self.revision, self.prefix, adapter), *map(ModelSpec, others)]
 
 
@@ -113,6 +115,7 @@ class Design:
         entries = {
             name: {"kind": feature.kind, "prior": prior, **asdict(with_models(feature, ModelSpec.pinned))}
             for name, feature, prior in self._features()
+            if feature.is_possible
         }
         if not entries:
             raise NarSimError("No feature is left to train on.")
@@ -145,9 +148,12 @@ class Design:
         for name, entry in self.features.items():
             if entry is None:
                 continue
-            takes = {field.name for field in fields(feature_class(kind_of(name, entry)))}
+            kind = feature_class(kind_of(name, entry))
+            takes = {field.name for field in fields(kind)}
             if "cross_encoder" in takes:
                 entry = {"cross_encoder": asdict(self.cross_encoder)} | entry
+            if "keep_quantities" in takes and entry.get("masked", getattr(kind, "masked", True)):
+                entry = {"keep_quantities": self.encoder.keep_quantities} | entry
             own = entry.get("encoder") or {}
             if "encoder" not in takes or not isinstance(own, dict) or "name" in own:
                 yield name, *read_entry(name, entry)

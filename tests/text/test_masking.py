@@ -46,3 +46,21 @@ def test_sentences_stay_aligned_and_none_is_lost(words):
     assert " ".join(result.original) == " ".join(words)
     assert len(result.sentences) == len(result.original)
     assert all(result.sentences)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He owes 1500 dollars.", "He owes 1500 dollars."),
+        ("He steals $2000 in 1999.", "He steals $2000."),
+        ("She leads 1200 soldiers on a 1000-mile march.", "She leads 1200 soldiers on a 1000-mile march."),
+        ("In 1914 soldiers come.", "soldiers come."),
+        ("The war of 1812 ends.", "The war ends."),
+    ],
+)
+def test_quantities_stay_and_years_go(text, expected):
+    assert mask(text, keep_quantities=True).sentences == (expected,)
+
+
+def test_old_checkpoints_mask_as_they_did():
+    assert masked("He owes 1500 dollars.") == "He owes dollars."

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 import torch
-from narsim.data.groups import Arc, read_groups
 
 from narsim import NarSim, NarSimError
+from narsim.cards.card import Card
 from narsim.data.bundled import BUNDLED, GROUPS
 from narsim.data.readers import TripleFile
 from narsim.encoders.adapter import save_adapter
@@ -14,6 +14,7 @@ from narsim.encoders.settings import Compute, ModelSpec
 from narsim.features.story import StoryVector
 from narsim.text.masking import mask
 from narsim.training.tuning.encoder import TunableEncoder
+from narsim.training.tuning.groups import Arc, read_groups
 from narsim.training.tuning.module import pair_loss
 from tests.support import E5, MINILM, write_rows
 
@@ -50,14 +51,14 @@ def test_an_adapter_from_triples_travels_inside_the_checkpoint(narsim, few, tmp_
 
 def test_the_merged_adapter_gives_the_vectors_of_training(encoders, example, tmp_path):
     texts, path = [mask(story).sentences for story in example[0].stories], tmp_path / "a.safetensors"
-    encoder = TunableEncoder(ModelSpec(MINILM), texts, layers=2, rank=4, encoders=encoders)
-    untuned = encoder(texts).detach().numpy()
+    encoder = TunableEncoder(ModelSpec(MINILM), layers=2, rank=4, encoders=encoders)
+    untuned = encoder(texts).vectors.detach().numpy()
     for adapter in encoder.adapters:
         torch.nn.init.normal_(adapter.up, std=0.1, generator=torch.Generator().manual_seed(0))
     save_adapter(path, encoder.factors(), ModelSpec(MINILM))
     merged = Encoders(tmp_path, TORCH).read(ModelSpec(MINILM, adapter=str(path)), texts)
     vectors = np.array([merged[text].vector for text in texts])
-    assert (vectors * encoder(texts).detach().numpy()).sum(axis=1).min() > 0.999
+    assert (vectors * encoder(texts).vectors.detach().numpy()).sum(axis=1).min() > 0.999
     assert (vectors * untuned).sum(axis=1).max() < 0.99
     with pytest.raises(NarSimError, match=f"was tuned on {MINILM}"):
         Encoders(tmp_path, TORCH).read(ModelSpec(E5, adapter=str(path)), texts)
@@ -94,4 +95,4 @@ def test_a_bad_group_names_its_line(tmp_path):
 def test_groups_are_read_however_they_were_saved(tmp_path, encoding):
     path = tmp_path / "g.jsonl"
     path.write_bytes('\r\n{"arcs": [{"theme": "Loss", "stories": ["Zoé leaves."]}]}\r\n'.encode(encoding))
-    assert read_groups(path) == [(Arc(("Zoé leaves.",), ("Loss.",)),)]
+    assert read_groups(path) == [(Arc(("Zoé leaves.",), Card("Loss")),)]

@@ -17,7 +17,9 @@ from narsim.training.tuning.settings import TuningSettings
 
 @dataclass(frozen=True)
 class Example:
-    text: Sentences
+    row: int  # its place among all examples
+    story: str
+    text: Sentences  # masked
     arc: int
     card: Card
 
@@ -30,10 +32,10 @@ class GroupData(LightningDataModule):
 
     def __init__(self, groups: Sequence[Group], settings: TuningSettings, seed: int) -> None:
         super().__init__()
-        numbers = count()
+        numbers, rows = count(), count()
         self.groups = [
             [
-                Example(mask(story, keep_quantities=True).sentences, number, arc.card)
+                Example(next(rows), story, mask(story, keep_quantities=True).sentences, number, arc.card)
                 for arc, number in zip(group, numbers, strict=False)
                 for story in arc.stories
             ]

@@ -15,7 +15,7 @@ from narsim.training.tuning.data import Example
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.heads import make_heads
 from narsim.training.tuning.settings import TuningSettings
-from narsim.training.tuning.targets import WHOLE, Targets, centre
+from narsim.training.tuning.targets import WHOLE, Targets, centre, soft_shares
 
 _PAIR_TEMPERATURE, _CARD_TEMPERATURE = 0.1, 0.05
 _WARM_UP = 6  # steps
@@ -24,10 +24,21 @@ _WARM_UP = 6  # steps
 class CardDistiller(LightningModule):
     """Each head picks its story's card among all cards. The story's vector does too, and nears its arc."""
 
-    def __init__(self, encoder: TunableEncoder, targets: Targets, settings: TuningSettings, run: str) -> None:
-        """`run` identifies the encoder and the data, so that no other run resumes this one."""
+    def __init__(
+        self,
+        encoder: TunableEncoder,
+        targets: Targets,
+        settings: TuningSettings,
+        run: str,
+        taught: torch.Tensor | None = None,
+    ) -> None:
+        """`run` identifies the encoder and the data, so that no other run resumes this one.
+
+        `taught` has a teacher's vector for each example.
+        """
         super().__init__()
         self.encoder, self.targets, self.settings = encoder, targets, settings
+        self.taught = taught
         self.heads = torch.nn.ModuleDict(make_heads(targets, encoder.width))
         self.identity = {"format": 1, "run": run, **asdict(settings)}
 
@@ -42,10 +53,13 @@ class CardDistiller(LightningModule):
             if part in self.targets.vectors:
                 output = normalize(output) @ self.targets.vectors[part].T / _CARD_TEMPERATURE
             losses[part] = card_loss(output, self.targets.shares(part, cards))
+        if self.taught is not None:
+            shares = soft_shares(self.taught, torch.tensor([example.row for example in batch]))
+            losses["teacher"] = card_loss(vectors @ self.taught.T / _CARD_TEMPERATURE, shares)
         logged = {f"train/{part}_loss": loss for part, loss in losses.items()}
         self.log_dict(logged, on_step=True, on_epoch=False, batch_size=len(batch))
         self.bar.update()
-        weights = {"pair": self.settings.pair_weight, WHOLE: self.settings.abstract_weight}
+        weights = {"pair": self.settings.pair_weight, WHOLE: self.settings.abstract_weight, "teacher": 1}
         return sum(weights.get(part, self.settings.head_weight) * loss for part, loss in losses.items())
 
     def on_train_start(self) -> None:
@@ -60,7 +74,9 @@ class CardDistiller(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         saved = checkpoint.get("tuning", {})
         if other := [key for key, value in self.identity.items() if saved.get(key) != value]:
-            what = {"format": "command", "run": "encoder, data or seed"}.get(other[0], f"tuning.{other[0]}")
+            what = {"format": "command", "run": "encoder, data, teacher or seed"}.get(
+                other[0], f"tuning.{other[0]}"
+            )
             raise NarSimError(f"resume= names a run with another {what}.")
 
     def configure_optimizers(self) -> Any:

@@ -7,8 +7,10 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
+from narsim.batches import batched
 from narsim.cards.card import Card
 from narsim.cards.motifs import ENDINGS, MOTIFS, motif_weights
+from narsim.encoders.bi import Sentences
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
 from narsim.judge.settings import ASPECTS
@@ -22,13 +24,7 @@ class Targets:
 
     def __init__(self, cards: Sequence[Card], spec: ModelSpec, encoders: Encoders) -> None:
         def read(texts: Sequence[str]) -> torch.Tensor:
-            sentences = [(text.rstrip(".") + ".",) for text in texts]
-            parts = [
-                sentences[i : i + encoders.batch_size] for i in range(0, len(texts), encoders.batch_size)
-            ]
-            return torch.from_numpy(
-                np.array([encoders.read(spec, part)[one].vector for part in parts for one in part])
-            )
+            return read_vectors([(text.rstrip(".") + ".",) for text in texts], spec, encoders)
 
         self.rows: dict[str, dict[object, int]] = {}
         self.vectors: dict[str, torch.Tensor] = {}
@@ -49,8 +45,7 @@ class Targets:
                 torch.tensor(np.array([motif_weights(card.motifs) for card in cards])).float(), p=1
             )
         rows = torch.tensor([self.rows[part].get(_key(card, part), -1) for card in cards])
-        vectors = self.vectors[part]
-        return (vectors[rows] @ vectors.T / _SOFTNESS).softmax(dim=1) * (rows >= 0)[:, None]
+        return soft_shares(self.vectors[part], rows) * (rows >= 0)[:, None]
 
     def _summed(self, abstracts: Sequence[tuple[str | None, ...]]) -> torch.Tensor:
         def summed(texts: tuple[str | None, ...]) -> torch.Tensor:
@@ -58,6 +53,18 @@ class Targets:
             return sum(self.vectors[part][self.rows[part][text]] for part, text in parts if text)
 
         return normalize(torch.stack(list(map(summed, abstracts))))
+
+
+def soft_shares(vectors: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+    """For each of `rows`, how right each of `vectors` is as an answer."""
+    return (vectors[rows] @ vectors.T / _SOFTNESS).softmax(dim=1)
+
+
+def read_vectors(texts: Sequence[Sentences], spec: ModelSpec, encoders: Encoders) -> torch.Tensor:
+    parts = batched(texts, encoders.batch_size)
+    return torch.from_numpy(
+        np.array([encoders.read(spec, part)[one].vector for part in parts for one in part])
+    )
 
 
 def _key(card: Card, part: str) -> Any:

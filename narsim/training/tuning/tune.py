@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 from lightning import LightningModule, Trainer
-from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch import callbacks
 
 from narsim.encoders.adapter import save_adapter
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
+from narsim.model.checkpoint import Checkpoint
 from narsim.progress import log
 from narsim.training.trainer import fit, quiet_trainer
 from narsim.training.tuning.data import GroupData
@@ -19,11 +20,12 @@ from narsim.training.tuning.groups import Group
 from narsim.training.tuning.module import CardDistiller
 from narsim.training.tuning.settings import TuningSettings
 from narsim.training.tuning.targets import Targets
+from narsim.training.tuning.teacher import teacher_vectors
 
 _SAVE_EVERY = 10  # steps
 
 
-class SaveSteps(Checkpoint):
+class SaveSteps(callbacks.Checkpoint):
     """Keeps a file to resume from, since one epoch can take an hour."""
 
     def __init__(self, path: Path) -> None:
@@ -47,6 +49,7 @@ def tune(
     seed: int = 0,
     logger: Any = False,
     resume: Path | None = None,
+    teacher: Checkpoint | None = None,
 ) -> list[str]:
     """Save the adapter to `output`, and name its heads."""
     torch.manual_seed(seed)
@@ -55,7 +58,9 @@ def tune(
     encoder = TunableEncoder(spec, settings.layers, settings.rank, encoders)
     targets = Targets([example.card for example in data.examples], spec, encoders)
     encoder.prepare([example.text for example in data.examples])
-    distiller = CardDistiller(encoder, targets, settings, run=f"{spec.identity()} {data.digest()}")
+    taught = teacher_vectors(teacher, data.examples, spec, encoders) if teacher else None
+    run = f"{spec.identity()} {data.digest()}" + (f" {teacher.ranker}" if teacher else "")
+    distiller = CardDistiller(encoder, targets, settings, run, taught)
     saver = SaveSteps(output.with_name(f"{output.stem}.unfinished.ckpt"))
     fit(
         quiet_trainer([saver], max_steps=data.steps, logger=logger, log_every_n_steps=1),

@@ -1,0 +1,97 @@
+"""From a file of stories with cards to heads that work with no LLM."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load_file
+
+from narsim import NarSim
+from narsim.cards.card import Card
+from narsim.cli.main import main
+from narsim.encoders.encoders import Encoders
+from narsim.encoders.heads import heads_of
+from narsim.encoders.settings import Compute, ModelSpec
+from narsim.training.tuning.encoder import TunableEncoder
+from narsim.training.tuning.heads import TrainedHead
+from narsim.training.tuning.module import CardDistiller
+from tests.support import E5, MINILM, manifest, write_rows
+
+TORCH = Compute(backend="torch", precision="fp32")
+PEOPLE = ["baker", "sailor", "queen", "miner", "doctor", "thief", "farmer", "pilot"]
+BEGINNINGS = {"revenge": "swears to punish an old enemy", "treasure": "sets out to dig for buried gold"}
+ENDS = {"happy": "All goes well, and there is a feast.", "tragic": "It all fails, and everyone dies."}
+TUNE = ["tune", f"encoder.name={MINILM}", "compute.backend=torch", "logger=none", "tuning.layers=1"]
+TUNE += ["tuning.batch_size=8", "tuning.epochs=4"]
+HEADS = [f"features.{part}_head={{kind:head,part:{part},prior:1}}" for part in ("theme", "outcome", "ending")]
+
+
+def rows(people):
+    return [
+        {"text": f"A {one} {aim}. {end}", "theme": aim, "outcome": end, "ending": ending, "motifs": [motif]}
+        for one in people
+        for motif, aim in BEGINNINGS.items()
+        for ending, end in ENDS.items()
+    ]
+
+
+@pytest.fixture(scope="module")
+def tuned(home, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tuned")
+    write_rows(folder / "cards.jsonl", rows(PEOPLE))
+    main([*TUNE, f"data.train={folder}/cards.jsonl", f"output={folder}/a.safetensors"])
+    return folder
+
+
+def test_heads_describe_new_stories_and_serve_aspects(narsim, tuned, few):
+    design = [f"data.train={few}", "experiment=fast-1.0", "compute.backend=torch", *HEADS]
+    narsim("train", *design, f"encoder.name={MINILM}", f"encoder.adapter={tuned}/a.safetensors", "output=m")
+    unseen = rows(["painter"])
+    texts = [row["text"] for row in unseen]
+    cards = NarSim.load("m", compute=TORCH).describe(texts)
+    assert cards == [Card(ending=row["ending"], motifs=tuple(row["motifs"])) for row in unseen]
+    verdict = NarSim.load("m", compute=TORCH).compare(*texts[:3])  # A has the anchor's theme, and B its end
+    assert (verdict.aspects["theme"], verdict.aspects["outcome"]) == ("A", "B")
+
+    narsim("train", *design, f"encoder.name={E5}", "output=plain")
+    assert "head" not in {one["kind"] for one in manifest("plain")["features"]}
+
+
+def test_only_the_parts_that_the_cards_have_get_a_head(tuned):
+    spec = ModelSpec(MINILM, adapter=str(tuned / "a.safetensors"))
+    assert heads_of(spec).keys() == {"theme", "outcome", "ending", "motifs"}
+
+
+def test_an_interrupted_run_resumes_to_the_same_adapter(narsim, tuned, monkeypatch):
+    step, seen = CardDistiller.training_step, []
+
+    def failing_once(self, batch, index):
+        seen.append(self.global_step)
+        if len(seen) == 13:
+            raise OSError(5, "Input/output error")
+        return step(self, batch, index)
+
+    monkeypatch.setattr(CardDistiller, "training_step", failing_once)
+    command = [*TUNE, f"data.train={tuned}/cards.jsonl", "output=a.safetensors"]
+    assert "resume=a.unfinished.ckpt" in narsim(*command, fails=True).err
+    assert (
+        "another tuning.epochs"
+        in narsim(*command, "resume=a.unfinished.ckpt", "tuning.epochs=9", fails=True).err
+    )
+    narsim(*command, "resume=a.unfinished.ckpt")
+    assert seen[13:] == list(range(10, 16))
+    whole = load_file(tuned / "a.safetensors")
+    for name, array in load_file("a.safetensors").items():
+        assert np.allclose(array, whole[name], atol=2e-3), name
+    assert not Path("a.unfinished.ckpt").exists()
+
+
+def test_an_exported_head_gives_the_outputs_of_training(encoders, tmp_path):
+    texts = [("A king rules well.", "His son betrays him.", "He dies."), ("It rains.",)]
+    head = TrainedHead(torch.zeros(3, 384), pace=1).eval()
+    for parameter in (*head.parameters(), head.mean):
+        torch.nn.init.normal_(parameter, std=0.1, generator=torch.Generator().manual_seed(0))
+    trained = head(TunableEncoder(ModelSpec(MINILM), 1, 4, encoders)(texts)).detach().numpy()
+    read = Encoders(tmp_path, TORCH).read(ModelSpec(MINILM), texts)
+    assert np.array([head.export()(read[text]) for text in texts]) == pytest.approx(trained, abs=0.005)
