@@ -55,7 +55,7 @@ def test_sentences_stay_aligned_and_none_is_lost(words):
         ("He steals $2000 in 1999.", "He steals $2000."),
         ("She leads 1200 soldiers on a 1000-mile march.", "She leads 1200 soldiers on a 1000-mile march."),
         ("In 1914 soldiers come.", "soldiers come."),
-        ("The war of 1812 ends.", "The war ends."),
+        ("The war of 1812 is lost.", "The war is lost."),
     ],
 )
 def test_quantities_stay_and_years_go(text, expected):
