@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test lint checkpoints adapter lock
+.PHONY: run test lint checkpoints lock
 
 run: $(INSTALLED)
 	$(BIN)/python train.py
@@ -19,19 +19,24 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Training refuses to write among the shipped checkpoints, so these two copy its results in.
-checkpoints: $(INSTALLED)
-	set -e; for name in default duluth fast; do \
-	  rm -rf outputs/shipped/$$name; \
-	  if [ $$name = duluth ]; then data=dev; else data='[sample,dev]'; fi; \
-	  $(BIN)/python train.py experiment=$$name "data.train=$$data" data.val=validation output=outputs/shipped/$$name; \
-	  rm -rf checkpoints/$$name; mkdir checkpoints/$$name; \
-	  cp outputs/shipped/$$name/checkpoint.json outputs/shipped/$$name/*.safetensors checkpoints/$$name; \
-	done
+# Training refuses to write among the shipped checkpoints, so this copies its results in.
+# CARDS names a file with cards for the stories of sample, dev and validation.
+GRADED := cascade.enabled=true judge.mode=graded judge.backend=batch judge.model=capable-model judge.offline=true
 
-adapter: $(INSTALLED)
-	$(BIN)/narsim tune output=outputs/shipped/all-mpnet-base-v2.safetensors
-	cp outputs/shipped/all-mpnet-base-v2.safetensors checkpoints/adapters
+checkpoints: $(INSTALLED)
+	$(BIN)/narsim votes import=benchmarks/capable-model-votes.jsonl
+	set -e; for name in default duluth fast graded $(if $(CARDS),cards); do \
+	  case $$name in \
+	    duluth) own=data.train=dev;; \
+	    graded) own="$(GRADED)";; \
+	    cards) own="$(GRADED) cards.file=$(CARDS)";; \
+	    *) own=;; \
+	  esac; \
+	  rm -rf outputs/shipped/$$name; \
+	  $(BIN)/python train.py experiment=$$name 'data.train=[sample,dev]' data.val=validation $$own output=outputs/shipped/$$name; \
+	  rm -rf checkpoints/$$name; mkdir checkpoints/$$name; \
+	  cp outputs/shipped/$$name/checkpoint.json outputs/shipped/$$name/tensors.safetensors checkpoints/$$name; \
+	done
 
 lock: $(INSTALLED)
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' | grep -Ev '^(nvidia|cuda|triton)' > requirements.lock

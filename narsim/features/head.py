@@ -13,6 +13,14 @@ from narsim.features.vector import VectorFeature
 from narsim.judge.settings import ASPECTS
 
 _LEAST_SHARE = 0.3  # of the likeliest motif's probability, for another motif to be named
+_LEAST_BOOST = 1.5
+_SUBJECTS = {
+    "theme": "the central problems and ideas are",
+    "course": "the main events and turning points are",
+    "outcome": "things stand at the end",
+    "ending": "the kinds of ending are, such as happy or tragic",
+    "motifs": "the motifs are, such as revenge or homecoming",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +36,34 @@ class HeadVector(VectorFeature):
         return {"ending": "outcome", "motifs": None}.get(self.part, self.part)
 
     @property
+    def meaning(self) -> str:
+        return (
+            f"How alike {_SUBJECTS[self.part]}, as the encoder has learned to tell from an LLM's summaries."
+        )
+
+    @property
+    def advantage(self) -> str | None:
+        own = {
+            "ending": "its ending is of a more similar kind",
+            "motifs": "its motifs are more like the anchor's",
+        }
+        return own.get(self.part, super().advantage)
+
+    @property
     def is_possible(self) -> bool:
         return self.part in heads_of(self.encoder)
 
     def views(self, stories: Sequence[str], encoders: Encoders) -> list[np.ndarray]:
         outputs = map(heads_of(self.encoder)[self.part], self.encode(stories, encoders))
         return [(one if self.part in ASPECTS else np.sqrt(softmax(one)))[None] for one in outputs]
+
+    def evidence(self, story: str, encoders: Encoders | None = None) -> list[str]:
+        """The sentences that get clearly more than an even share of the head's attention."""
+        if not encoders:
+            return []
+        (text,) = self.encode([story], encoders)
+        boost = heads_of(self.encoder)[self.part].attention(text) * text.lengths.sum() / text.lengths
+        return [self.text(story).original[i] for i in np.flatnonzero(boost > _LEAST_BOOST)]
 
     def tags(self, stories: Sequence[str], encoders: Encoders) -> list[Card] | None:
         heads = heads_of(self.encoder)

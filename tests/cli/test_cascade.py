@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.servers import SMALL_MODEL, ScriptedServer, error
-from tests.support import MINILM, read_rows
+from tests.support import MINILM, read_rows, write_triples
 
 
 @pytest.fixture
@@ -63,6 +63,28 @@ def test_margins_are_fused_and_can_be_switched_off(narsim, oracle, example, mode
     assert len(oracle.requests) == 40 * calls
     assert [row["contributions"][margin] > 0 for row in fused] == [triple.label for triple in example]
     assert margin not in details(narsim, "input=example", "checkpoint=out")[0]["contributions"]
+
+
+def test_a_checkpoint_polls_as_it_was_trained(narsim, oracle, few, example):
+    judge = ["cascade.enabled=true", *oracle.settings]
+    Path("mine.txt").write_text("Mind only the endings.")
+    polling = ["judge.prompt=mine.txt", "cascade.votes=1", "cascade.extra_votes=0"]
+    narsim(
+        "train",
+        f"data.train={few}",
+        f"encoder.name={MINILM}",
+        "experiment=fast",
+        *judge,
+        *polling,
+        "output=out",
+    )
+    Path("mine.txt").unlink()
+    oracle.requests.clear()
+    command = ["predict", f"input={write_triples('new.jsonl', example[4:7])}", "checkpoint=out", *judge]
+    narsim(*command)
+    assert len(oracle.requests) == 3 * 2
+    assert all("Mind only the endings." in str(call.body) for call in oracle.requests)
+    assert "cascade.votes=1" in narsim(*command, "cascade.votes=3").err
 
 
 def test_too_few_votes_fail_the_run_unless_the_ranker_may_step_in(narsim, oracle, small, few):

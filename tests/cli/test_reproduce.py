@@ -1,11 +1,12 @@
 import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.servers import ScriptedServer
-from tests.support import MINILM, read_rows, write_triples
+from tests.servers import ScriptedServer, graded
+from tests.support import MINILM, ROOT, read_rows, write_triples
 
 ENCODER = f"encoder.name={MINILM}"
 
@@ -133,7 +134,7 @@ def test_refuses_bad_settings(narsim, few, argument, message):
         ("cascade.enabled=true judge.model=m naive_model=n design=[seed=1] data.train=example", []),
         ("cascade.enabled=true cascade.below=0.7", ["cascade.below"]),
         ("judge.model=m naive_model=n", ["judge.model, naive_model"]),
-        ("design=[seed=1,logger=none,tiebreak.epsilon=1]", ["logger, tiebreak.epsilon"]),
+        ("design=[seed=1,logger=none,output=x]", ["logger, output"]),
         ("experiments=ours cascade.enabled=true judge.mode=logprobs naive_model=n", ["naive_model"]),
         ("experiments=duluth design=[seed=1] cascade.enabled=true", ["design", "cascade.enabled"]),
         (f"experiments=cicl26 {ENCODER}", ["data.train, encoder.name"]),
@@ -149,3 +150,28 @@ def test_warns_of_settings_without_effect(narsim, few, arguments, unused):
 def test_a_setting_without_effect_is_not_noted_as_a_change(narsim, few):
     narsim("reproduce", f"input={few}", "output=out", "experiments=cicl26", ENCODER, "design=[seed=1]")
     assert not any("Changed" in note for note in results()["notes"])
+
+
+def test_a_perfect_grader_lifts_the_ranker_as_far_as_it_is_asked(narsim, example, server):
+    closer = {triple.a if triple.label else triple.b for triple in example}
+    server.answer = lambda call: graded(95 if call.first in closer else 5)
+    fitted, held = write_triples("fitted.jsonl", example[:28]), write_triples("held.jsonl", example[28:])
+    arguments = [f"input={held}", f"data.train={fitted}", ENCODER, "design=[experiment=fast]"]
+    narsim(
+        "reproduce", "output=out", "experiments=graded", "cascade.enabled=true", "judge.model=g", *arguments
+    )
+    assert len(server.requests) == 2 * len(example)
+    alone, *judged = column("graded_systems", "Accuracy")
+    assert alone < 1 and judged == [1, 1, 1, 1]
+    sent, routed = column("graded_routing", "Sent to the judge"), column("graded_routing", "Accuracy")
+    assert 0.5 in sent and routed == sorted(routed) and alone <= routed[0]
+
+
+def test_the_published_votes_remake_the_cascade_with_no_key(narsim, server):
+    if not os.environ.get("NARSIM_DATA_DIR"):
+        pytest.skip("The official data is absent: set NARSIM_DATA_DIR.")
+    narsim("votes", f"import={ROOT}/benchmarks/capable-model-votes.jsonl", "cache.dir=c")
+    stored = ["judge.backend=batch", "judge.model=capable-model", "judge.offline=true", "cache.dir=c"]
+    out = narsim("reproduce", "input=dev", "output=out", "experiments=cicl26", *stored).out
+    assert re.search(r"cascade +77\.5%", out) and re.search(r"inconsistent +9\.0%", out)
+    assert not server.requests

@@ -33,6 +33,7 @@ def test_saving_again_loses_nothing(tmp_path):
     assert after["fusion"].pop("polling")["mode"] == "votes"
     assert after.pop("unrelated") == []
     assert {entry.pop("plugin") for entry in after["features"]} == {None}
+    assert {entry["settings"].pop("keep_quantities", False) for entry in after["features"]} == {False}
     assert after == before | {"lexicon_digest": after["lexicon_digest"], "format": 2}
 
 
@@ -97,5 +98,5 @@ def test_a_state_of_another_encoder_is_refused(tmp_path, example):
 
 
 def test_an_unknown_name_lists_the_shipped_ones():
-    with pytest.raises(NarSimError, match=r"default, default-1\.0, duluth, fast"):
+    with pytest.raises(NarSimError, match=r"cards, default, default-1\.0, duluth, fast"):
         find_checkpoint("https://example.org/model")

@@ -13,10 +13,12 @@ from narsim.cli.main import main
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.heads import heads_of
 from narsim.encoders.settings import Compute, ModelSpec
+from narsim.features.head import HeadVector
+from narsim.features.story import StoryVector
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.heads import TrainedHead
 from narsim.training.tuning.module import CardDistiller
-from tests.support import E5, MINILM, manifest, write_rows
+from tests.support import E5, MINILM, ROOT, manifest, write_rows
 
 TORCH = Compute(backend="torch", precision="fp32")
 PEOPLE = ["baker", "sailor", "queen", "miner", "doctor", "thief", "farmer", "pilot"]
@@ -95,3 +97,26 @@ def test_an_exported_head_gives_the_outputs_of_training(encoders, tmp_path):
     trained = head(TunableEncoder(ModelSpec(MINILM), 1, 4, encoders)(texts)).detach().numpy()
     read = Encoders(tmp_path, TORCH).read(ModelSpec(MINILM), texts)
     assert np.array([head.export()(read[text]) for text in texts]) == pytest.approx(trained, abs=0.005)
+
+
+def test_an_adapter_of_format_2_opens_whole(tmp_path):
+    spec = ModelSpec(MINILM, adapter=str(ROOT / "tests/fixtures/adapter-v2.safetensors"))
+    unseen = rows(["clerk"])
+    cards = HeadVector(spec, part="ending").tags([row["text"] for row in unseen], Encoders(tmp_path, TORCH))
+    assert [(card.ending, card.motifs[0]) for card in cards] == [(r["ending"], *r["motifs"]) for r in unseen]
+
+
+def test_a_student_comes_to_rank_stories_as_its_teacher_does(narsim, tuned, few, tmp_path):
+    """This teacher looks only at how stories end, which the student's cards do not tell."""
+    stories = [row["text"] for row in rows(PEOPLE)]
+    write_rows("themes.jsonl", [{"text": row["text"], "motifs": row["motifs"]} for row in rows(PEOPLE)])
+    only_endings = ["~features.story", "~features.alignment", "~features.length", HEADS[2], "ranker.epochs=0"]
+    encoder = [f"encoder.name={MINILM}", f"encoder.adapter={tuned}/a.safetensors", "compute.backend=torch"]
+    narsim("train", f"data.train={few}", "experiment=fast-1.0", *only_endings, *encoder, "output=teacher")
+    gaps = []
+    for teacher in ("null", "teacher"):
+        narsim(*TUNE, "data.train=themes.jsonl", f"teacher={teacher}", f"output={teacher}.safetensors")
+        feature = StoryVector(ModelSpec(MINILM, adapter=f"{teacher}.safetensors"))
+        anchor, same_aim, same_end = np.concatenate(feature.views(stories[:3], Encoders(tmp_path, TORCH)))
+        gaps.append(anchor @ same_end - anchor @ same_aim)
+    assert gaps[1] > gaps[0] + 0.05
