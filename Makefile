@@ -21,11 +21,12 @@ lint: $(INSTALLED)
 
 # Training refuses to write among the shipped checkpoints, so this copies its results in.
 # CARDS names a file with cards for the stories of sample, dev and validation.
+NAMES := default duluth fast graded $(if $(CARDS),cards)
 GRADED := cascade.enabled=true judge.mode=graded judge.backend=batch judge.model=capable-model judge.offline=true
 
 checkpoints: $(INSTALLED)
 	$(BIN)/narsim votes import=benchmarks/capable-model-votes.jsonl
-	set -e; for name in default duluth fast graded $(if $(CARDS),cards); do \
+	set -e; for name in $(NAMES); do \
 	  case $$name in \
 	    duluth) own=data.train=dev;; \
 	    graded) own="$(GRADED)";; \
