@@ -7,8 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import narsim
 from narsim.data.groups import read_groups
+
+import narsim
 from scripts.report_screenshot import CHROMIUM, headless_chromium
 
 PICTURE = Path(__file__).parent.parent / "docs" / "atlas.png"

@@ -30,7 +30,8 @@ def summary(checkpoint: Checkpoint) -> str:
     if "cv_with_votes" in metrics:
         lines.append(f"Cross-validated accuracy with votes: {accuracy_in_words(metrics['cv_with_votes'])}")
     if "val" in metrics:
-        lines.append(f"Accuracy on {training['validation']}: {accuracy_in_words(metrics['val'])}")
+        alone = " without votes" * bool(checkpoint.fusion)
+        lines.append(f"Accuracy on {training['validation']}{alone}: {accuracy_in_words(metrics['val'])}")
     return "\n".join(lines)
 
 

@@ -49,9 +49,13 @@ class FoldWeights(torch.nn.Module):
             self.weights.data.clamp_(min=0)
 
     def pruned(self) -> torch.Tensor:
-        """Tiny weights are zero, so that prediction can skip their features."""
+        """Tiny weights are zero, so that prediction can skip their features.
+
+        A feature is held against the features alone, or a strong judge would wipe out many small ones.
+        """
         size = self.weights.abs()
-        return self.weights * (size >= self.settings.prune * size.amax(dim=1, keepdim=True))
+        of_features, of_all = ((size * mask).amax(dim=1, keepdim=True) for mask in (self.shrunk, 1))
+        return self.weights * (size >= self.settings.prune * torch.where(self.shrunk, of_features, of_all))
 
     def ranker(self) -> Ranker:
         """The fold that saw every triple."""

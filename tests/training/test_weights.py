@@ -1,10 +1,14 @@
 """What the ranker learns, on margins of known worth."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+import torch
 
 from narsim import CascadeSettings, JudgeSettings
 from narsim.training.train import fit_design
+from narsim.training.weights import FoldWeights
 from tests.support import column, scored_rows
 
 TRUTH = np.array([1 if row["label"] else -1 for row in scored_rows()])
@@ -31,6 +35,13 @@ def test_a_good_judge_is_trusted(with_judge):
     ranker, accuracy = with_judge(lambda truth: 0.5 + 0.3 * truth)
     assert min(ranker["vote_forward"].weight, ranker["vote_swapped"].weight) > ranker["cosine"].weight
     assert accuracy["cv_with_votes"] > 0.9
+
+
+def test_a_strong_judge_does_not_prune_the_features():
+    names, settings = ["one", "two", "tiny", "judge", "grade"], SimpleNamespace(prune=0.1)
+    weights = FoldWeights(names, dict.fromkeys(names[:3], 1), torch.ones(1, 5), settings)
+    weights.weights.data = torch.tensor([[0.08, 0.04, 0.004, 1, 0.05]])
+    assert [name for name, term in weights.ranker().items() if term.weight] == ["one", "two", "judge"]
 
 
 def test_a_random_judge_is_ignored(with_judge):
