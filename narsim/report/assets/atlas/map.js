@@ -3,6 +3,7 @@
 const PALETTE = ["#3f7fbf", "#e08a2e", "#3d9c62", "#d1504f", "#8f6bc1", "#27a7b3", "#d46fae", "#a3a32b", "#9a6a4b", "#6c7fe0", "#e0b400", "#7d8a96"];
 const ENDING_COLOURS = { happy: PALETTE[2], tragic: PALETTE[3], bittersweet: PALETTE[1], justice: PALETTE[0], open: "#aab3bc" };
 const MARGIN = 16, DEEPEST = 60, MOST_TITLES = 60;
+const SMALLEST_DISC = 2; // a smaller dot is a square of whole pixels, which is far quicker to draw
 const canvas = $("canvas"), pen = canvas.getContext("2d");
 const view = { x: 0.5, y: 0.5, zoom: 1, width: 0, height: 0 }; // x and y are the map's point at the middle
 let layers = []; // [colour, stories], the filtered-out first
@@ -98,9 +99,14 @@ function draw() {
 
   function dots(some, radius, fill, outline) {
     Object.assign(pen, { fillStyle: fill, strokeStyle: outline ?? fill, lineWidth: 1.5 });
+    const grain = devicePixelRatio, side = Math.round(2 * radius * grain) / grain;
     for (const story of some) {
       const [x, y] = place(story);
       if (!isInView([x, y], -10)) continue;
+      if (radius < SMALLEST_DISC) {
+        pen.fillRect(Math.round((x - radius) * grain) / grain, Math.round((y - radius) * grain) / grain, side, side);
+        continue;
+      }
       pen.beginPath();
       pen.arc(x, y, radius, 0, 2 * Math.PI);
       pen.fill();
@@ -124,7 +130,7 @@ function draw() {
     pen.fillText(text, left, y + 4);
   }
 
-  pen.setTransform(canvas.width / view.width, 0, 0, canvas.height / view.height, 0, 0);
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   pen.clearRect(0, 0, view.width, view.height);
   for (const [colour, some] of layers) dots(some, colour ? radius : size(stories.length), colour ?? faint);
   const near = open ? neighboursOf(open).map(({ story }) => story) : [];
