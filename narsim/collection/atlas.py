@@ -1,6 +1,6 @@
 """A whole collection at a glance: each story's place on a map, its group, its card and its neighbours."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from narsim.data.sources import read_stories
 from narsim.data.triple import Story
 from narsim.errors import NarSimError
 from narsim.model.aspects import each_aspect
+from narsim.model.checkpoint import Checkpoint
 from narsim.model.reader import StoryReader
 from narsim.progress import log
 
@@ -47,7 +48,12 @@ class Place:
     original: int  # the position of the first story with this very text
 
     def as_row(self) -> dict[str, Any]:
-        row = {"id": name_of_story(self.story), "group": self.group.name, "x": self.x, "y": self.y}
+        row: dict[str, Any] = {
+            "id": name_of_story(self.story),
+            "group": self.group.name,
+            "x": self.x,
+            "y": self.y,
+        }
         row |= self.card.as_row() if self.card else {}
         row["neighbours"] = {name: [one.id for one in found] for name, found in self.neighbours.items()}
         return row | carried(self.columns, {*row, "text"}) | {"text": self.story.text}
@@ -67,6 +73,7 @@ class Atlas:
     aspect: str | None
     places: list[Place] = field(repr=False)  # in the corpus's order
     groups: list[Group] = field(repr=False)  # the largest first
+    rough: tuple[str, ...] = ()  # the aspects that the checkpoint finds by word lists
 
     def __iter__(self) -> Iterator[Place]:
         return iter(self.places)
@@ -93,7 +100,8 @@ def build_atlas(
     points, labels = lay_out(vectors, groups or usual_groups(len(distinct)))
     comparer = Comparer(reader.texts(distinct), np.lexsort((points[:, 0], labels)), reader.encoders)
     names = [(position, name_of_story(everyone[position])) for position in firsts]
-    lists = _neighbour_lists(comparer, reader, vectors, names, k, shortlist)
+    aspects = each_aspect(reader.checkpoint, bool(reader.cards))
+    lists = _neighbour_lists(comparer, reader, aspects, vectors, names, k, shortlist)
     reader.encoders.report_shortened()
 
     row_of = {story.text: row for row, story in enumerate(distinct)}
@@ -106,7 +114,8 @@ def build_atlas(
         for story, row in zip(everyone, rows, strict=True)
     ]
     title = Path(corpus).name if is_path(corpus) and corpus != "-" else ""
-    return Atlas(title or "Stories", aspect, places, [*named.values()])
+    rough = [name for name, one in aspects.items() if not any(x.insight for x in one.features.values())]
+    return Atlas(title or "Stories", aspect, places, [*named.values()], tuple(rough))
 
 
 def _check_size(name: str, count: int, distinct: int, groups: int | None) -> None:
@@ -125,6 +134,7 @@ def _check_size(name: str, count: int, distinct: int, groups: int | None) -> Non
 def _neighbour_lists(
     comparer: Comparer,
     reader: StoryReader,
+    aspects: Mapping[str, Checkpoint],
     vectors: np.ndarray,
     names: Sequence[tuple[int, Name]],
     k: int,
@@ -133,7 +143,7 @@ def _neighbour_lists(
     """`names` has each distinct story's position in the corpus, and what it is called."""
     checkpoint = reader.checkpoint
     own = checkpoint.aspect or OVERALL
-    others = {name: one for name, one in each_aspect(checkpoint, bool(reader.cards)).items() if name != own}
+    others = {name: one for name, one in aspects.items() if name != own}
     found: dict[str, Scores] = {own: comparer.nearest(checkpoint, vectors, k, shortlist)}
     parts = {}
     for name, narrowed in others.items():
@@ -144,8 +154,10 @@ def _neighbour_lists(
 
     def neighbour(name: str, place: tuple[int, int]) -> Neighbour:
         positions, scores, percentiles = found[name]
+        position, called = names[int(positions[place])]
         return Neighbour(
-            *names[positions[place]],
+            position,
+            called,
             float(scores[place]),
             None if percentiles is None else float(percentiles[place]),
             {

@@ -35,7 +35,7 @@ def name_groups(labels: np.ndarray, traits: Sequence[set[str]]) -> dict[int, Gro
     everywhere = Counter(trait for own in traits for trait in own)
     groups: dict[int, Group] = {}
     for label, _ in Counter(labels.tolist()).most_common():
-        members = np.flatnonzero(labels == label)
+        members = np.flatnonzero(labels == label).tolist()
         counts = Counter(trait for member in members for trait in traits[member])
         shares = {trait: count / len(members) for trait, count in counts.items()}
         telling = {

@@ -44,6 +44,8 @@ def atlas_data(atlas: Atlas) -> dict[str, Any]:
         "aspect": atlas.aspect,
         "lists": list(atlas.places[0].neighbours),
         "parts": list(_first_neighbour(atlas.places[0]).aspect_percentiles),
+        "rough": atlas.rough,
+        "tagged": any(place.card for place in atlas),
         "close": CLOSE,
         "ends": list(ENDS.items()),
         "groups": [[group.name, list(group.traits.items())] for group in atlas.groups],

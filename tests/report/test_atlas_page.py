@@ -163,4 +163,5 @@ def test_without_whole_cards_the_closest_sentences_are_quoted(browse, small, mon
     )
     expect(page.locator("#nearest .reason, #story .card")).to_have_count(11 * has_tags)
     expect(page.get_by_label("Motif", exact=True)).to_have_count(int(has_tags))
+    expect(page.locator("#nearest")).to_contain_text("The outcome is found by word lists")
     assert str(tmp_path) not in page.content()

@@ -147,19 +147,18 @@ function draw() {
 
   const visible = shown.filter((story) => isInView(place(story)));
   pen.font = `12px ${style.fontFamily}`;
-  const areSpared = visible.length <= 3 * MOST_TITLES && (isFiltered() || view.zoom > 1); // no text may cover them
-  const areTitled = areSpared && visible.length <= MOST_TITLES;
+  const areSpared = visible.length <= MOST_TITLES * (isFiltered() ? 3 : 1); // no text may cover them
   const marked = open ? [open, ...near] : [];
   for (const [x, y] of [...marked, ...(areSpared ? visible : [])].map(place)) taken.push({ x: x - 4, y: y - 4, width: 8, height: 8 });
-  if (areTitled) new Set([...marked, ...visible]).forEach(title);
   const spots = new Map();
   for (const [group, anchor] of anchors) {
     const [x, y] = place(anchor), [width, height] = group.box ?? [0, 0];
     const left = Math.min(Math.max(x - width / 2, 2), view.width - width - 2);
-    const shifts = [-0.5, -1.1, 0.1, -1.6, 0.6];
+    const shifts = [-0.5, -1.2, 0.2, -1.7, 0.7];
     const top = isInView([x, y]) ? shifts.map((shift) => y + shift * height).find((top) => top > 0 && claim(left, top, width, height)) : undefined;
     if (top !== undefined) spots.set(group, `translate(${Math.round(left)}px, ${Math.round(top)}px)`);
   }
+  if (visible.length <= MOST_TITLES) new Set([...marked, ...visible]).forEach(title);
   for (const group of groups) Object.assign(group.label.style, { visibility: spots.has(group) ? "" : "hidden", transform: spots.get(group) ?? "" });
 }
 

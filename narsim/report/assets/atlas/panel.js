@@ -78,6 +78,7 @@ function showNeighbours() {
   const notes = [
     tenths !== null && tenths < 10 * data.close && `Nothing here matches well: a close match passes ${data.close}%.`,
     tenths !== null && "Each percentage is the share of unrelated pairs of stories that are less alike.",
+    data.rough.includes(name) && `The ${name} is found by word lists, which is rough.`,
     sentences.length && `The closest ${name === "outcome" ? "closing " : ""}sentences are quoted as an illustration.`,
   ];
   const heading = make("div", { className: "line" }, make("h3", {}, "Nearest stories"), make("div", { className: "tabs" }, ...tabs));
@@ -88,7 +89,7 @@ function showNeighbours() {
 
 function showStory() {
   const back = `← ${isFiltered() ? `The ${counted(shown.length, "match", "matches")}` : "All groups"}`;
-  const text = make("p", { className: "text short" }, withMarks(open.text, terms));
+  const text = make("p", { className: open.card?.theme || open.text.length > 1200 ? "text short" : "text" }, withMarks(open.text, terms));
   const unfold = make("button", { className: "link", onclick: () => (text.classList.remove("short"), unfold.remove()) }, "Read the whole story");
   const copies = stories.filter((story) => story.original === open.original && story !== open);
   const columns = data.columns.map((column) => [capital(column.name), column.cells[open.position].filter((value) => value !== open.title).map((value) => cellOf(column, value))]);
