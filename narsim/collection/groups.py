@@ -10,7 +10,8 @@ import numpy as np
 
 from narsim.cards.card import Card
 
-_IN_NAME, _KEPT = 2, 5  # traits
+_KEPT = 5  # traits
+_SECOND = 0.25  # the share of a group that must have a second trait, for it to join the name
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,9 @@ def name_groups(labels: np.ndarray, traits: Sequence[set[str]]) -> dict[int, Gro
             one: share * math.log(share * len(traits) / everywhere[one]) for one, share in shares.items()
         }
         best = sorted(shares, key=lambda trait: (-telling[trait], -shares[trait], trait))[:_KEPT]
+        shortest = 1 + any(shares[trait] >= _SECOND for trait in best[1:2])
         taken = [set(group.name.lower().split(", ")) for group in groups.values()]
-        names = [best[:size] for size in range(_IN_NAME, _KEPT + 1) if best and set(best[:size]) not in taken]
-        name = ", ".join(names[0] if names else [*best[:_IN_NAME], f"group {len(groups) + 1}"])
+        names = [best[:size] for size in range(shortest, _KEPT + 1) if best and set(best[:size]) not in taken]
+        name = ", ".join(names[0] if names else [*best[:shortest], f"group {len(groups) + 1}"])
         groups[label] = Group(name.capitalize(), len(members), {trait: shares[trait] for trait in best})
     return groups

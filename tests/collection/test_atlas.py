@@ -110,6 +110,8 @@ def test_a_name_has_what_sets_a_group_apart_and_is_never_repeated():
     names = [one.name for one in groups.values()]
     assert names == ["Feud, war", "Feud, war, ghost", "Heist, love", "Group 4", "Group 5"]
     assert groups[2].traits == {"heist": 0.5, "love": 1}
+    rare = name_groups(np.array([0] * 5 + [1]), [{"feud", "war"}, *[{"feud"}] * 4, {"love"}])
+    assert rare[0].name == "Feud"
     twins = name_groups(np.array([0, 1, 2]), [{"feud", "war"}, {"feud", "war"}, {"love"}])
     assert twins[1].name == "Feud, war, group 2"
 

@@ -117,14 +117,13 @@ def test_the_map_is_pointed_at_zoomed_dragged_and_clicked(browse, atlas):
     page.mouse.wheel(0, -1500)
     expect(page.locator("#map")).to_have_class("zoomed")
     x, y = spot(page, "Sea 2")
-    box = page.locator("canvas").bounding_box()
-    shift = 30 if x > box["x"] + box["width"] / 2 else -30
+    shift = -10 if page.evaluate("view.x < 0.5") else 10  # away from the edge, where the map stops
     page.mouse.move(x, y)
     page.mouse.down()
-    page.mouse.move(x + shift / 3, y)
+    page.mouse.move(x + shift, y)
     page.mouse.up()
     expect(page.locator("#story")).to_be_hidden()  # a drag is no click
-    assert spot(page, "Sea 2")[0] == pytest.approx(x + shift / 3, abs=1)
+    assert spot(page, "Sea 2")[0] == pytest.approx(x + shift, abs=1)
     page.mouse.click(*spot(page, "Sea 2"))
     expect(page.locator("#story h2")).to_have_text("Sea 2")
 

@@ -154,8 +154,9 @@ function draw() {
   for (const [group, anchor] of anchors) {
     const [x, y] = place(anchor), [width, height] = group.box ?? [0, 0];
     const left = Math.min(Math.max(x - width / 2, 2), view.width - width - 2);
-    const shifts = [-0.5, -1.2, 0.2, -1.7, 0.7];
-    const top = isInView([x, y]) ? shifts.map((shift) => y + shift * height).find((top) => top > 0 && claim(left, top, width, height)) : undefined;
+    const shifts = [0, -0.7, 0.7, ...(areSpared ? [-1.3, 1.3, -2, 2, -3, 3] : [])];
+    const tops = shifts.map((shift) => Math.min(Math.max(y + (shift - 0.5) * height, 0), view.height - height));
+    const top = isInView([x, y]) ? tops.find((top) => claim(left, top, width, height)) : undefined;
     if (top !== undefined) spots.set(group, `translate(${Math.round(left)}px, ${Math.round(top)}px)`);
   }
   if (visible.length <= MOST_TITLES) new Set([...marked, ...visible]).forEach(title);

@@ -36,7 +36,7 @@ function endingsInWords(one, other) {
 // On one aspect, whole cards were compared by that line, so it is the reason. Sentences only illustrate.
 function reason(own, { story, parts, sentences }) {
   const name = listName(), [one, other] = [own.card, story.card];
-  const motifs = one && other && name !== "outcome" && motifsInWords(one, other);
+  const motifs = one && other && name !== "outcome" && (name === "overall" || one.motifs.some((motif) => other.motifs.includes(motif))) && motifsInWords(one, other);
   const endings = one && other && ["overall", "outcome"].includes(name) && endingsInWords(one, other);
   const line = other?.[name === "overall" ? "theme" : name];
   const quoted = (label, text) => make("q", {}, make("span", { className: "muted" }, `${label}: `), text);
