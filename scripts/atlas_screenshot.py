@@ -7,13 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from narsim.data.groups import read_groups
-
 import narsim
+from narsim.data.bundled import GROUPS
+from narsim.training.tuning.groups import read_groups
 from scripts.report_screenshot import CHROMIUM, headless_chromium
 
 PICTURE = Path(__file__).parent.parent / "docs" / "atlas.png"
-GROUPS = Path(narsim.__file__).parent / "data" / "bundled" / "groups"
 
 
 def bundled_stories(count: int) -> list[dict[str, str]]:

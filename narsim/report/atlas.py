@@ -40,6 +40,8 @@ def atlas_data(atlas: Atlas) -> dict[str, Any]:
     """Stories and neighbours are lists, not objects, which keeps a large page small."""
     groups = {group.name: number for number, group in enumerate(atlas.groups)}
     keys = _keys([place.story for place in atlas])
+    ids = [str(place.story.id) for place in atlas if place.story.id is not None]
+    has_titles = 2 * sum(map(str.isdigit, ids)) < len(ids)
     return {
         "aspect": atlas.aspect,
         "lists": list(atlas.places[0].neighbours),
@@ -53,7 +55,7 @@ def atlas_data(atlas: Atlas) -> dict[str, Any]:
         "stories": [
             [
                 key,
-                _title(place.story),
+                _title(place.story, has_titles),
                 mask(place.story.text).original if _first_neighbour(place).sentences else [place.story.text],
                 place.x,
                 place.y,
@@ -83,10 +85,13 @@ def _name(story: Story) -> str:
     return story.origin.rpartition(", ")[2] if story.id is None else str(story.id)
 
 
-def _title(story: Story) -> str:
-    if story.id is None:
+def _title(story: Story, has_titles: bool) -> str:
+    """The first words stand in for a bare number, unless most ids are titles, as "1984" may be."""
+    if title := title_of(story):
+        return title
+    if story.id is None or (str(story.id).isdigit() and not has_titles):
         return f"“{' '.join(story.text.split()[:7])[:60].rstrip('.,;:')}…”"
-    return title_of(story) or str(story.id)
+    return str(story.id)
 
 
 def _keys(stories: Sequence[Story]) -> list[str]:

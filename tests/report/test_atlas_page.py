@@ -156,7 +156,7 @@ def test_without_whole_cards_the_closest_sentences_are_quoted(browse, small, mon
     monkeypatch.setattr(StoryVector, "tags", lambda _, stories, __: has_tags and [*map(cards.get, stories)])
     (corpus := tmp_path / "plots.csv").write_text("\n".join(["text", *cards]), encoding="utf-8")
     page = browse(NarSim.load(small).atlas(corpus), "#story=line+2&by=outcome")
-    expect(page.locator("#story h2")).to_have_text("“A baker poisons a rich uncle. In…” line 2")
+    expect(page.locator("#story h2")).to_have_text("“A baker poisons a rich uncle. In…” · line 2")
     expect(page.locator("#nearest li").first.locator("q")).to_have_text(
         [re.compile("Here: "), re.compile("There: ")]
     )

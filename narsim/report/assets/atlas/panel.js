@@ -95,7 +95,7 @@ function showStory() {
   const columns = data.columns.map((column) => [capital(column.name), column.cells[open.position].filter((value) => value !== open.title).map((value) => cellOf(column, value))]);
   const about = [
     make("div", { className: "line" }, make("button", { id: "back", className: "link", onclick: () => change({ story: "" }) }, back), chip(groupFilter, open.group.name, swatch(open.group.colour))),
-    make("h2", {}, withMarks(open.title, terms), open.key !== open.title && make("span", { className: "muted" }, ` ${open.key}`)),
+    make("h2", {}, withMarks(open.title, terms), open.key !== open.title && make("span", { className: "muted" }, ` · ${open.key}`)),
     text,
     unfold,
     open.card && cardOf(open),
