@@ -1,6 +1,7 @@
 """What a story of a collection is called, and which story a name means."""
 
 import difflib
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def locate(stories: Iterable[Story], wanted: Name) -> tuple[int, Story]:
         known += own
         fits = (
             story.id is not None and str(story.id) == name,
-            name.casefold() in map(str.casefold, own),
+            _plain(name) in map(_plain, own),
             story.origin == name or story.origin.endswith((f", {name}", f"/{name}")),
         )
         if any(fits):
@@ -49,6 +50,11 @@ def locate(stories: Iterable[Story], wanted: Name) -> tuple[int, Story]:
             f"{len(found)} stories are called {brief(name)}. Give one's place instead: {places}."
         )
     return found[0]
+
+
+def _plain(name: str) -> str:
+    """As someone would type it: a pasted title may hold odd spaces, or accents in two pieces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def carried(columns: Mapping[str, Any], taken: Collection[str], prefix: str = "") -> dict[str, Any]:
