@@ -113,7 +113,7 @@ class TunableEncoder(torch.nn.Module):
 
     def _upper(self, sequences: list[Ids]) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """Each sequence's pooled vector and token states."""
-        lower, rows = self._lower_states(sequences), {}
+        lower, rows = self._lower_states(sequences), dict[int, Any]()
         stack, layers, frozen = self._stacks
         del stack[:]
         stack.extend(layers[frozen:])
