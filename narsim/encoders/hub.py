@@ -87,11 +87,12 @@ def _cached(name: str, revision: str | None) -> Iterator[Snapshot]:
 
 def _revisions(name: str) -> Iterator[str]:
     """The main branch, then the cached commits, newest first: a download by commit records no branch."""
-    from huggingface_hub import CacheNotFound, scan_cache_dir
+    from huggingface_hub import CacheNotFound, constants, scan_cache_dir
 
     yield "main"
     with suppress(CacheNotFound):
-        cached = [one for repo in scan_cache_dir().repos if repo.repo_id == name for one in repo.revisions]
+        repos = scan_cache_dir(constants.HF_HUB_CACHE).repos
+        cached = [one for repo in repos if repo.repo_id == name for one in repo.revisions]
         yield from (one.commit_hash for one in sorted(cached, key=lambda one: -one.last_modified))
 
 

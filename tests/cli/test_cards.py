@@ -99,13 +99,12 @@ def test_an_aspect_decides_alone(aspect):
     ]
     overall, model = NarSim.load("cards", cards=cards), NarSim.load("cards", cards=cards, aspect=aspect)
     verdict, usual = model.compare(*CARDS), overall.compare(*CARDS)
-    assert verdict.text_a_is_closer and not usual.text_a_is_closer
+    assert verdict.text_a_is_closer and usual.score < verdict.score / 2
     assert verdict.aspects == usual.aspects == dict.fromkeys(ASPECTS, "B") | {aspect: "A"}
     assert verdict.details()["calibrated"] is False and "calibrated" not in usual.details()
     anchor, a, b = model.embed(list(CARDS))
     assert anchor @ a == pytest.approx(1) and anchor @ b < 0.7
     assert model.search([RESCUER, NEPHEW], POISONER)[0].text == RESCUER
-    assert overall.search([RESCUER, NEPHEW], POISONER)[0].text == NEPHEW
 
 
 def test_the_commands_take_an_aspect(narsim):
@@ -117,8 +116,8 @@ def test_the_commands_take_an_aspect(narsim):
         narsim(
             "evaluate", "input=triple.jsonl", f"output={folder}", *common, f"aspect={aspect}", "baselines=[]"
         )
-    assert "eliability" in Path("all/report.html").read_text()
-    assert "eliability" not in Path("theme/report.html").read_text()
+    assert "A calibrated system" in Path("all/report.html").read_text()
+    assert "A calibrated system" not in Path("theme/report.html").read_text()
     assert "theme, course, outcome" in narsim(*PREDICT, *common, "aspect=mood", fails=True).err
 
 

@@ -60,7 +60,7 @@ class TestWithoutACluster:
         [
             (["runtime.workers=2"], "need runtime=ray"),
             (["runtime=ray", "runtime.workers=0"], "at least 1"),
-            (["runtime=rey"], "Did you mean ray?"),
+            (["runtime=rey"], "The choices are local, ray"),
         ],
     )
     def test_wrong_settings(self, narsim, small, few, settings, message):

@@ -114,5 +114,5 @@ def test_tuning_reads_the_tokens_that_prediction_reads(tmp_path):
     expected = build(tmp_path / "model", truncate_dim=8, **prompted("query: ")).encode(
         STORY, normalize_embeddings=True
     )
-    encoder = TunableEncoder(ModelSpec(str(tmp_path / "model")), [TEXT], 1, 2, Encoders(tmp_path, TORCH))
-    assert encoder([TEXT])[0].detach().numpy() == pytest.approx(expected, abs=2e-3)
+    encoder = TunableEncoder(ModelSpec(str(tmp_path / "model")), 1, 2, Encoders(tmp_path, TORCH))
+    assert encoder([TEXT]).vectors[0].detach().numpy() == pytest.approx(expected, abs=2e-3)

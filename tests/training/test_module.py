@@ -107,7 +107,8 @@ def test_a_format_2_ckpt_opens_whole():
     FusionRanker.load_from_checkpoint(ROOT / "tests/fixtures/last-v2.ckpt").export("out")
     expected = ROOT / "tests/fixtures/checkpoint-v2"
     assert weights("out") == weights(expected)
-    assert manifest("out")["fusion"] == manifest(expected)["fusion"]
+    polling = {"mode": "logprobs", "prompt": "cicl26"}  # from the record of its training's settings
+    assert manifest("out")["fusion"] == manifest(expected)["fusion"] | {"polling": polling}
     assert NarSim.load("out").predict(scored_rows(3)) == NarSim.load(expected).predict(scored_rows(3))
 
 

@@ -32,6 +32,7 @@ def test_tuning_helps_on_groups_it_has_not_seen(narsim, tmp_path):
     lines = (GROUPS / "crime.jsonl").read_text(encoding="utf-8").splitlines()
     (tmp_path / "mine.jsonl").write_text("\n".join(lines[:24]), encoding="utf-8")
     tuning = ["tuning.layers=2", "tuning.epochs=2", "tuning.batch_size=12", "tuning.pair_weight=1"]
+    tuning += ["tuning.head_weight=0"]
     narsim("tune", "data.train=mine.jsonl", f"encoder.name={MINILM}", "output=a.safetensors", *tuning)
     unseen, encoders = read_groups(GROUPS / "crime.jsonl")[-12:], Encoders(tmp_path, TORCH)
     before = arc_over_setting(unseen, ModelSpec(MINILM), encoders)
