@@ -13,6 +13,7 @@ encoder:
   name: sentence-transformers/all-mpnet-base-v2
   revision: null
   prefix: null
+  adapter: null  # a file to go on from, or auto for the shipped one; it needs its tuning.layers and tuning.rank
 teacher: null  # a checkpoint whose story vectors the encoder also learns, as a small one does from default
 tuning:
   layers: 2  # from the top; the others run once and are cached

@@ -1,13 +1,14 @@
 """`narsim tune`"""
 
 import shlex
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from narsim.cards.card import Card
 from narsim.cli.parts import ReadsStories
 from narsim.data.bundled import GROUPS
 from narsim.data.named import find_triples
+from narsim.encoders.adapter import adapter_base, find_adapter
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.files.atomic import check_writable
@@ -26,6 +27,7 @@ class EncoderSettings:
     name: str
     revision: str | None
     prefix: str | None
+    adapter: str | None
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,9 @@ def run(settings: Settings) -> None:
     if teacher and teacher.needs_cards:
         raise NarSimError(f"teacher={settings.teacher} reads cards. Name a checkpoint that needs no LLM.")
     spec = ModelSpec(**asdict(settings.encoder)).pinned()
+    spec = replace(spec, adapter=find_adapter(spec.adapter, spec.name))
+    if settings.encoder.adapter and not (spec.adapter and adapter_base(spec.adapter) == spec.name):
+        raise NarSimError(f"encoder.adapter={settings.encoder.adapter} is no adapter for {spec.name}.")
 
     from narsim.training.tuning.tune import tune
 

@@ -14,7 +14,7 @@ from narsim.encoders.hub import full_names
 from narsim.encoders.settings import ModelSpec
 from narsim.errors import NarSimError
 from narsim.files.atomic import atomic_file
-from narsim.paths import shipped, user_cache
+from narsim.paths import expand, shipped, user_cache
 
 FORMAT = 2  # format 1 has no heads
 HEADS = "heads."  # how the name of a head's array starts
@@ -74,6 +74,13 @@ def shipped_adapter(encoder: str, of_release_1_0: bool = False) -> str | None:
         if base in full_names(encoder)
     }
     return fitting.get(1 if of_release_1_0 else max(fitting, default=0))
+
+
+def find_adapter(setting: str | None, encoder: str) -> str | None:
+    """The file that `encoder.adapter` means."""
+    if setting in ("auto", "auto-1.0"):
+        return shipped_adapter(encoder, setting == "auto-1.0")
+    return setting and str(expand(setting).absolute())
 
 
 def merge_adapter(model: Any, spec: ModelSpec) -> None:

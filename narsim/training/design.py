@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from narsim.encoders.adapter import shipped_adapter
+from narsim.encoders.adapter import find_adapter
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import CROSS_ENCODER, ModelSpec
 from narsim.errors import NarSimError
@@ -15,7 +15,6 @@ from narsim.features.base import Feature
 from narsim.features.registry import feature_class, make_feature, with_models
 from narsim.judge.settings import MODES, margin_names
 from narsim.model.checkpoint import Tiebreak
-from narsim.paths import expand
 from narsim.validation import OTHER_KEYS, build, listed
 
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -36,9 +35,7 @@ class EncoderSettings:
     def specs(self) -> list[ModelSpec]:
         """The revision, prefix and adapter belong to the first encoder."""
         first, *others = listed(self.name) or [""]
-        own = self.adapter and str(expand(self.adapter).absolute())
-        is_shipped = self.adapter in ("auto", "auto-1.0")
-        adapter = shipped_adapter(first, self.adapter == "auto-1.0") if is_shipped else own
+        adapter = find_adapter(self.adapter, first)
         return [ModelSpec(first, self.revision, self.prefix, adapter), *map(ModelSpec, others)]
 
 

@@ -120,3 +120,24 @@ def test_a_student_comes_to_rank_stories_as_its_teacher_does(narsim, tuned, few,
         anchor, same_aim, same_end = np.concatenate(feature.views(stories[:3], Encoders(tmp_path, TORCH)))
         gaps.append(anchor @ same_end - anchor @ same_aim)
     assert gaps[1] > gaps[0] + 0.05
+
+
+def test_tuning_goes_on_from_an_adapter_and_keeps_its_other_heads(narsim, tuned):
+    write_rows("ends.jsonl", [{"text": row["text"], "ending": row["ending"]} for row in rows(PEOPLE[:2])])
+    command = [
+        *TUNE,
+        "data.train=ends.jsonl",
+        f"encoder.adapter={tuned}/a.safetensors",
+        "output=b.safetensors",
+    ]
+    assert "other values of tuning.layers or tuning.rank" in narsim(*command, "tuning.rank=2", fails=True).err
+    narsim(*command, "tuning.learning_rate=1e-5")
+    before, after = load_file(tuned / "a.safetensors"), load_file("b.safetensors")
+    assert before.keys() == after.keys()
+    assert all(np.allclose(before[name], after[name], atol=5e-3) for name in before)
+    changed = {
+        name.split(".")[1]
+        for name in before
+        if name.startswith("heads") and (before[name] != after[name]).any()
+    }
+    assert changed == {"ending"}

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from safetensors.numpy import load_file
 
 from narsim.batches import batched
+from narsim.encoders.adapter import HEADS
 from narsim.encoders.batching import batches_by_length
 from narsim.encoders.bi import Sentences
 from narsim.encoders.cache import Arrays
@@ -106,6 +108,17 @@ class TunableEncoder(torch.nn.Module):
             for name, adapter in zip(self.names, self.adapters, strict=True)
             for part, factor in adapter.named_parameters()
         }
+
+    def start_from(self, path: str) -> None:
+        """Take the factors of an adapter with the same layers and rank."""
+        arrays = {name: one for name, one in load_file(path).items() if not name.startswith(HEADS)}
+        if {name: one.shape for name, one in arrays.items()} != {
+            name: one.shape for name, one in self.factors().items()
+        }:
+            raise NarSimError(f"{path} was tuned with other values of tuning.layers or tuning.rank.")
+        for name, adapter in zip(self.names, self.adapters, strict=True):
+            for part, factor in adapter.named_parameters():
+                factor.data = torch.from_numpy(arrays[f"{name}.{part}"]).float()
 
     def _sequences(self, texts: Sequence[Sentences]) -> list[Ids]:
         chunks = [chunk for text in texts for chunk in chunk_text(text, self.tokenizer, self.layout)]

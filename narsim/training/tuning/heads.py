@@ -30,6 +30,12 @@ class TrainedHead(torch.nn.Module):
         self.change = torch.nn.Parameter(torch.zeros_like(start))
         self.bias = torch.nn.Parameter(torch.zeros(len(start)))
         self.register_buffer("mean", torch.zeros(start.shape[1]))
+        self.offset: torch.Tensor | None = None  # the bias of a head that was trained before
+
+    def start_from(self, head: Head) -> None:
+        self.start, self.offset = torch.from_numpy(head.weight), torch.from_numpy(head.bias)
+        self.query.data = torch.from_numpy(head.query) / _QUERY_PACE
+        self.places.data = torch.from_numpy(head.places) / _PLACES_PACE
 
     def forward(self, batch: EncodedBatch) -> torch.Tensor:
         pooled = normalize(torch.stack(list(map(self._pool, batch.sentences, batch.lengths))))
@@ -48,7 +54,8 @@ class TrainedHead(torch.nn.Module):
         return Head(*(array.numpy().astype(np.float16) for array in arrays))
 
     def _map(self, pooled: torch.Tensor) -> torch.Tensor:
-        return (pooled - self.mean) @ (self.start + self.pace * self.change).T + self.pace * self.bias
+        offset = -self.mean @ self.start.T if self.offset is None else self.offset
+        return pooled @ self.start.T + offset + self.pace * ((pooled - self.mean) @ self.change.T + self.bias)
 
     def _pool(self, sentences: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
         places = torch.from_numpy(places_of(len(lengths)))

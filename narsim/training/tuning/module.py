@@ -1,5 +1,6 @@
 """The losses that teach an encoder what its stories' cards say."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -9,11 +10,12 @@ from lightning import LightningModule
 from torch.nn.functional import cross_entropy, normalize
 
 from narsim.encoders.adapter import HEADS
+from narsim.encoders.heads import Head
 from narsim.errors import NarSimError
 from narsim.progress import progress_bar
 from narsim.training.tuning.data import Example
 from narsim.training.tuning.encoder import TunableEncoder
-from narsim.training.tuning.heads import make_heads
+from narsim.training.tuning.heads import TrainedHead, make_heads
 from narsim.training.tuning.settings import TuningSettings
 from narsim.training.tuning.targets import WHOLE, Targets, centre, soft_shares
 
@@ -42,9 +44,16 @@ class CardDistiller(LightningModule):
         self.heads = torch.nn.ModuleDict(make_heads(targets, encoder.width))
         self.identity = {"format": 1, "run": run, **asdict(settings)}
 
+    def start_from(self, heads: Mapping[str, Head]) -> None:
+        """Go on from an adapter's heads. One that these cards do not teach is kept as it is."""
+        for part, head in heads.items():
+            if part not in self.heads:
+                self.heads[part] = TrainedHead(torch.from_numpy(head.weight), pace=0).requires_grad_(False)
+            self.heads[part].start_from(head)
+
     def training_step(self, batch: list[Example], index: int) -> torch.Tensor:
         encoded, cards = self.encoder([example.text for example in batch]), [one.card for one in batch]
-        outputs = {part: head(encoded) for part, head in self.heads.items()}
+        outputs = {part: head(encoded) for part, head in self.heads.items() if head.pace}
         vectors = centre(encoded.vectors)
         if WHOLE in self.targets.vectors:
             outputs[WHOLE] = vectors

@@ -1,6 +1,7 @@
 """From stories with cards to an adapter and its heads."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from lightning.pytorch import callbacks
 
 from narsim.encoders.adapter import save_adapter
 from narsim.encoders.encoders import Encoders
+from narsim.encoders.heads import heads_of
 from narsim.encoders.settings import ModelSpec
 from narsim.model.checkpoint import Checkpoint
 from narsim.progress import log
@@ -51,16 +53,20 @@ def tune(
     resume: Path | None = None,
     teacher: Checkpoint | None = None,
 ) -> list[str]:
-    """Save the adapter to `output`, and name its heads."""
+    """Save the adapter to `output`, and name its heads. If `spec` has an adapter, tuning goes on from it."""
     torch.manual_seed(seed)
     torch.set_num_threads(encoders.compute.cores)
     data = GroupData(groups, settings, seed)
+    given, spec = spec, replace(spec, adapter=None)
     encoder = TunableEncoder(spec, settings.layers, settings.rank, encoders)
+    if given.adapter:
+        encoder.start_from(given.adapter)
     targets = Targets([example.card for example in data.examples], spec, encoders)
     encoder.prepare([example.text for example in data.examples])
     taught = teacher_vectors(teacher, data.examples, spec, encoders) if teacher else None
-    run = f"{spec.identity()} {data.digest()}" + (f" {teacher.ranker}" if teacher else "")
+    run = f"{given.identity()} {data.digest()}" + (f" {teacher.ranker}" if teacher else "")
     distiller = CardDistiller(encoder, targets, settings, run, taught)
+    distiller.start_from(heads_of(given))
     saver = SaveSteps(output.with_name(f"{output.stem}.unfinished.ckpt"))
     fit(
         quiet_trainer([saver], max_steps=data.steps, logger=logger, log_every_n_steps=1),
