@@ -1,5 +1,5 @@
 # @package _global_
-# One encoder pass a story.
+# The story vector and the word alignment alone, which makes small vectors.
 defaults:
   - override /features: fast
 

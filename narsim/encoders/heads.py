@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from safetensors.numpy import load_file
 
 from narsim.encoders.adapter import HEADS, adapter_base
 from narsim.encoders.bi import EncodedText
-from narsim.encoders.settings import ModelSpec, file_digest
+from narsim.encoders.settings import ModelSpec
 
 Part = Literal["theme", "course", "outcome", "ending", "motifs"]
 
@@ -46,12 +47,15 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 
 def heads_of(spec: ModelSpec) -> dict[str, Head]:
     """By the part of a card that each tells. An adapter has heads only for what its training data had."""
-    return _load(spec.adapter, file_digest(spec.adapter)) if spec.adapter else {}
+    if not spec.adapter:
+        return {}
+    adapter_base(spec.adapter)  # it says what is wrong with a file that is no adapter
+    status = Path(spec.adapter).stat()
+    return _load(spec.adapter, (status.st_ino, status.st_mtime_ns))
 
 
 @lru_cache(maxsize=8)
-def _load(path: str, digest: str) -> dict[str, Head]:
-    adapter_base(path)
+def _load(path: str, version: tuple[int, int]) -> dict[str, Head]:
     arrays: dict[str, dict[str, np.ndarray]] = {}
     for name, array in load_file(path).items():
         if name.startswith(HEADS):
