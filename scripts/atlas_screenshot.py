@@ -27,7 +27,7 @@ def bundled_stories(count: int) -> list[dict[str, str]]:
     return [stories[n * len(stories) // count] for n in range(count)]
 
 
-def remake(count: str = "500", checkpoint: str = "default") -> None:
+def remake(count: str = "400", checkpoint: str = "default") -> None:
     if not CHROMIUM:
         sys.exit("error: Chromium is not on the PATH.")
     atlas = narsim.NarSim.load(checkpoint).atlas(bundled_stories(int(count)))

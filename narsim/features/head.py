@@ -17,7 +17,7 @@ _LEAST_BOOST = 1.5
 _SUBJECTS = {
     "theme": "the central problems and ideas are",
     "course": "the main events and turning points are",
-    "outcome": "things stand at the end",
+    "outcome": "the final situations are",
     "ending": "the kinds of ending are, such as happy or tragic",
     "motifs": "the motifs are, such as revenge or homecoming",
 }
@@ -37,9 +37,7 @@ class HeadVector(VectorFeature):
 
     @property
     def meaning(self) -> str:
-        return (
-            f"How alike {_SUBJECTS[self.part]}, as the encoder has learned to tell from an LLM's summaries."
-        )
+        return f"How alike {_SUBJECTS[self.part]}, as the encoder reads them."
 
     @property
     def advantage(self) -> str | None:
