@@ -81,5 +81,6 @@ def small(home, tmp_path_factory):
     folder = tmp_path_factory.mktemp("small")
     held = ["ranker.l2=100", "features.outcome.prior=1"]  # so that several features keep a weight
     held += ["features.sentences.encoder=null", "features.sentences.pooled=false"]
+    held += ["features.sentences.prior=1", "features.story.prior=1"]
     main(["train", "data.train=example", f"encoder.name={MINILM}", f"output={folder}", *held])
     return folder

@@ -118,3 +118,18 @@ def test_another_language_gets_a_warning(model, caplog):
     assert "English" not in caplog.text
     model.compare("A king dies.", "Король умирает, и его сын уходит из дома навсегда.", "It rains.")  # noqa: RUF001
     assert "not English" in caplog.text
+
+
+def test_the_default_tells_motifs_and_endings_with_no_llm():
+    start = "A widow's son is accused of murder. She hires a lawyer, and the trial begins. "
+    saved, lost = (
+        start + end for end in ("He is cleared, and they celebrate.", "He is hanged, and she dies.")
+    )
+    model = NarSim.load()
+    cards = model.describe([saved, lost])
+    assert cards[0].ending in ("happy", "justice") and cards[1].ending == "tragic"
+    assert all("trial" in card.motifs for card in cards)
+    anchor = "A crew sails for the pole. The ship is crushed, and all of them freeze to death."
+    assert not NarSim.load(aspect="outcome").compare(anchor, saved, lost).text_a_is_closer
+    (why,) = model.explain([(anchor, saved, lost)])
+    assert why.b.components["ending_head"] == [2]

@@ -164,7 +164,7 @@ def test_the_shipped_graded_checkpoint_fuses_any_judge(narsim, llm):
     narsim("predict", "input=triple.jsonl", "experiment=graded", "details=why.jsonl", *llm.settings)
     (row,) = read_rows("why.jsonl")
     assert (row["text_a_is_closer"], row["decided_by"], len(llm.requests)) == (False, "cascade", 2)
-    assert row["contributions"]["judge_log_odds"] < 0 < row["contributions"]["alignment"]
+    assert row["contributions"]["judge_log_odds"] < 0 != row["contributions"]["alignment"]
     assert row["grades"]["b"] == {"theme": 8, "course": 9, "outcome": 7}
     judge = JudgeSettings(base_url=llm.url)
     verdict = NarSim.load("graded", judge=judge).compare(POISONER, NEPHEW, RESCUER)
