@@ -103,7 +103,9 @@ def process(*arguments: str) -> tuple[float, float, str]:
 
 def report(options: argparse.Namespace, folder: str) -> None:
     def part(name: str) -> dict:
-        return json.loads(process(__file__, *sys.argv[1:], "--part", name, "--folder", folder)[2])
+        return json.loads(
+            process(__file__, *sys.argv[1:], "--part", name, "--folder", folder)[2].splitlines()[-1]
+        )
 
     warm, theirs, ours, bare = (part(name) for name in ("compare", "peer", "encoder", "products"))
     print(f"Peer: {theirs['seconds']:.0f} s, {theirs['rate']:.0f} tokens/s")
