@@ -12,7 +12,7 @@ from narsim.encoders.adapter import HEADS
 from narsim.encoders.batching import batches_by_length
 from narsim.encoders.bi import Sentences
 from narsim.encoders.cache import Arrays
-from narsim.encoders.chunking import chunk_text
+from narsim.encoders.chunking import Chunk, chunk_text
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.network import Tokens, model_inputs
 from narsim.encoders.settings import ModelSpec
@@ -71,7 +71,7 @@ class TunableEncoder(torch.nn.Module):
         tuned = {part for part in stack[frozen:].modules() if isinstance(part, torch.nn.Linear)}
         self.names = [name for name, part in model.named_modules() if part in tuned]
 
-        expected = self._forward(self._sequences([_SAMPLE]))[0]
+        expected = self._forward(self._sequences(self._chunks([_SAMPLE])))[0]
         self._stacks = stack, list(stack), frozen
         self._replayed: torch.Tensor | None = None
         stack[frozen].register_forward_pre_hook(self._at_first_tuned)
@@ -87,12 +87,12 @@ class TunableEncoder(torch.nn.Module):
         """Run the frozen layers over the texts that the cache lacks."""
         with progress_bar(len(texts), "Running the frozen layers", "text") as bar:
             for some in batched(sorted(texts, key=lambda text: sum(map(len, text))), _AT_ONCE):
-                self._lower_states(self._sequences(some))
+                self._lower_states(self._sequences(self._chunks(some)))
                 bar.update(len(some))
 
     def forward(self, texts: Sequence[Sentences]) -> EncodedBatch:
-        chunks = [chunk_text(text, self.tokenizer, self.layout) for text in texts]
-        outputs = iter(self._upper(self._sequences(texts)))
+        chunks = self._chunks(texts)
+        outputs = iter(self._upper(self._sequences(chunks)))
         vectors, sentences, lengths = [], [], []
         for own in chunks:
             read = list(zip(own, outputs, strict=False))
@@ -120,9 +120,11 @@ class TunableEncoder(torch.nn.Module):
             for part, factor in adapter.named_parameters():
                 factor.data = torch.from_numpy(arrays[f"{name}.{part}"]).float()
 
-    def _sequences(self, texts: Sequence[Sentences]) -> list[Ids]:
-        chunks = [chunk for text in texts for chunk in chunk_text(text, self.tokenizer, self.layout)]
-        return [(*chunk.before, *chunk.tokens, *self.layout.after) for chunk in chunks]
+    def _chunks(self, texts: Sequence[Sentences]) -> list[list[Chunk]]:
+        return [chunk_text(text, self.tokenizer, self.layout) for text in texts]
+
+    def _sequences(self, chunks: list[list[Chunk]]) -> list[Ids]:
+        return [(*one.before, *one.tokens, *self.layout.after) for own in chunks for one in own]
 
     def _upper(self, sequences: list[Ids]) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """Each sequence's pooled vector and token states."""
