@@ -12,6 +12,7 @@ from narsim.encoders import bi, cross, old_vectors
 from narsim.encoders.bi import EncodedText, Sentences
 from narsim.encoders.cache import Arrays, Item, VectorCache
 from narsim.encoders.cross import Pair
+from narsim.encoders.heads import heads_of
 from narsim.encoders.network import ModelKind, Network
 from narsim.encoders.settings import Compute, ModelSpec
 from narsim.files.names import short_name
@@ -26,7 +27,8 @@ class Encoders:
 
     def __init__(self, cache_dir: Path, compute: Compute | None = None) -> None:
         self.cache = VectorCache(cache_dir)
-        self.compute = (compute or Compute()).resolved()
+        self.compute = compute or Compute()
+        self.compute.resolved()  # it refuses settings that clash
         self.shortened = 0  # pairs that did not fit a cross-encoder's window
         self._loaded, self._loading = cache(self._load), threading.Lock()
         self._producer = cache(self._name_producer)
@@ -44,6 +46,9 @@ class Encoders:
         """The rows to take through every model at once, so that progress shows within seconds."""
         on_cpu = self.compute.device == "cpu"
         return min(self.batch_size, _STEP * self.compute.cores) if on_cpu else self.batch_size
+
+    def compute_for(self, spec: ModelSpec) -> Compute:
+        return self.compute.resolved(has_heads=bool(heads_of(spec)))
 
     def network(self, kind: ModelKind, spec: ModelSpec) -> Network:
         """The loaded model, which all threads share."""
@@ -122,7 +127,7 @@ class Encoders:
 
     def _name_producer(self, kind: ModelKind, spec: ModelSpec) -> str:
         """Vectors that release 1.0 got wrong are left behind under the name that it gave them."""
-        name = f"{kind} {spec.identity()} {self.compute.precision}"
+        name = f"{kind} {spec.identity()} {self.compute_for(spec).precision}"
         if kind == "cross" or spec.name in old_vectors.KNOWN_RIGHT:
             return name
         verdict = self.cache.get_or_compute(
@@ -141,18 +146,18 @@ class Encoders:
         return run(self.network(kind, spec), items)
 
     def _load(self, kind: ModelKind, spec: ModelSpec) -> Network:
-        failure = None
-        if self.compute.backend == "onnx":
+        compute, failure = self.compute_for(spec), None
+        if compute.backend == "onnx":
             from narsim.encoders.onnx_conversion import ConversionError
             from narsim.encoders.onnx_network import OnnxNetwork
 
             try:
-                return OnnxNetwork(kind, spec, self.compute)
+                return OnnxNetwork(kind, spec, compute)
             except ConversionError as error:
                 failure = str(error)
         from narsim.encoders.torch_network import TorchNetwork
 
-        network = TorchNetwork(kind, spec, self.compute)
+        network = TorchNetwork(kind, spec, compute)
         if failure:
             log.warning(
                 "ONNX failed for %s (%s), so it runs as with compute.backend=torch.", spec.name, failure

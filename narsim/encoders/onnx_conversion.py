@@ -29,11 +29,12 @@ class ConversionError(Exception):
     """The model has no working ONNX form."""
 
 
-def converted_folder(kind: ModelKind, spec: ModelSpec) -> Path:
-    return user_cache() / "models" / f"{Path(spec.name).name}-{kind}-{spec.identity()}-v{FORMAT}"
+def converted_folder(kind: ModelKind, spec: ModelSpec, int8: bool = False) -> Path:
+    name = f"{Path(spec.name).name}-{kind}-{spec.identity()}{'-int8' if int8 else ''}-v{FORMAT}"
+    return user_cache() / "models" / name
 
 
-def ensure_converted(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
+def ensure_converted(kind: ModelKind, spec: ModelSpec, folder: Path, int8: bool) -> None:
     """Convert, unless the folder holds an undamaged conversion or a failure. The caller holds its lock."""
     with suppress(OSError, ValueError, KeyError):
         if (folder / _CHECKSUMS).read_bytes() == _checksums(folder):
@@ -44,7 +45,7 @@ def ensure_converted(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
             raise ConversionError(f"{failure['cause']}; delete {folder} to try again")
     if (folder / _CHECKSUMS).exists():
         log.warning("The converted model in %s is damaged.", folder)
-    _convert(kind, spec.pinned(), folder)
+    _convert(kind, spec.pinned(), folder, int8)
 
 
 def record_failure(folder: Path, cause: str) -> ConversionError:
@@ -65,12 +66,12 @@ def _checksums(folder: Path) -> bytes:
     return json.dumps({path.name: checksum(path) for path in files}).encode()
 
 
-def _convert(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
+def _convert(kind: ModelKind, spec: ModelSpec, folder: Path, int8: bool) -> None:
     with scratch_file(folder.parent) as converted:
         log.info("Converting %s for this CPU. This happens once.", spec.name)
         converted.mkdir()
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, kind, json.dumps(asdict(spec)), converted],
+            [sys.executable, "-P", "-m", __name__, json.dumps([kind, asdict(spec), int8]), converted],
             env=os.environ | {"PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), *filter(None, sys.path)])},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
@@ -96,12 +97,13 @@ def _end_with_parent(scratch: Path) -> None:
     os._exit(1)
 
 
-def _child(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
+def _child(request: str, folder: Path) -> None:
+    kind, spec, int8 = json.loads(request)
     threading.Thread(target=_end_with_parent, args=[folder.parent], daemon=True).start()
     from narsim.encoders.onnx_export import Unconvertible, export
 
     try:
-        export(kind, spec, folder)
+        export(kind, ModelSpec(**spec), folder, int8)
     except Unconvertible as error:
         sys.stderr.write(f"\n{first_line(error)}\n")
         os._exit(_UNCONVERTIBLE)
@@ -110,4 +112,4 @@ def _child(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    _child("bi" if sys.argv[1] == "bi" else "cross", ModelSpec(**json.loads(sys.argv[2])), Path(sys.argv[3]))
+    _child(sys.argv[1], Path(sys.argv[2]))

@@ -10,15 +10,25 @@ import torch
 from safetensors.numpy import save_file
 
 from narsim.encoders.network import INPUTS, ModelKind, TokenLayout, Tokens, model_inputs
+from narsim.encoders.onnx_int8 import Weights, inputs_of_linear_layers, use_int8
 from narsim.encoders.settings import ModelSpec
 from narsim.encoders.torch_modules import load_module
+
+# On this text, int8 learns which channels of the states run large.
+_SAMPLE = (
+    "Person A, a widowed ferryman, hides a deserter from the soldiers who occupy his town. When his daughter "
+    "falls in love with the fugitive, a jealous neighbour informs on them for 500 crowns. The house is "
+    'burned; the lovers escape by night across the river, and he is shot. "Was it worth it?" she asks. '
+    "Meanwhile, a young scientist builds a robot that can't lie, and it ruins her company's launch! We "
+    "laughed, but I was fired. In the end the truth wins back their customers, and everyone is forgiven."
+)
 
 
 class Unconvertible(Exception):
     """The exporter cannot trace the model."""
 
 
-def export(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
+def export(kind: ModelKind, spec: ModelSpec, folder: Path, int8: bool) -> None:
     """Write the graph, its weights, the tokenizer, and a probe on which ONNX must match PyTorch."""
     module, tokenizer, layout = load_module(kind, spec)
     tokenizer.save(str(folder / "tokenizer.json"))
@@ -50,7 +60,12 @@ def export(kind: ModelKind, spec: ModelSpec, folder: Path) -> None:
         raise
     except Exception as error:  # tracing raises whatever the model's code does
         raise Unconvertible(error) from error
-    _attach_weights(onnx.load_from_string(graph.getvalue()), module, folder)
+    model, weights = onnx.load_from_string(graph.getvalue()), module.state_dict()
+    layers = _take_weights(model.graph, weights)
+    if int8:
+        sample = _batch(tokenizer.encode(_SAMPLE, add_special_tokens=False).ids, layout, (layout.room,))
+        use_int8(model, weights, layers, inputs_of_linear_layers(module, lambda: module(*sample.values())))
+    _save(model, weights, folder)
 
 
 def _batch(words: list[int], layout: TokenLayout, lengths: tuple[int, ...]) -> dict[str, torch.Tensor]:
@@ -58,16 +73,23 @@ def _batch(words: list[int], layout: TokenLayout, lengths: tuple[int, ...]) -> d
     return {name: torch.from_numpy(array) for name, array in model_inputs(batch, layout.pad).items()}
 
 
-def _attach_weights(model: onnx.ModelProto, module: torch.nn.Module, folder: Path) -> None:
-    """Write the weights one by one, already transposed. The exporter would hold several copies of all."""
-    graph, weights = model.graph, module.state_dict()
+def _take_weights(graph: onnx.GraphProto, weights: Weights) -> dict[str, str]:
+    """Make the graph read `weights`, already transposed. The result names each transposed one's layer."""
+    layers = {}
     for node in [node for node in graph.node if node.output[0] in weights]:  # it stands for an equal weight
         graph.node.remove(node)
     for node in [node for node in graph.node if node.op_type == "Transpose" and node.input[0] in weights]:
         weights[node.output[0]] = weights[node.input[0]].permute(*node.attribute[0].ints)
+        layers[node.output[0]] = node.input[0].removesuffix(".weight")
         graph.node.remove(node)
     for declared in [declared for declared in graph.input if declared.name in weights]:
         graph.input.remove(declared)
+    return layers
+
+
+def _save(model: onnx.ModelProto, weights: Weights, folder: Path) -> None:
+    """Write the weights one by one. The exporter would hold several copies of all."""
+    graph = model.graph
     used = {name for node in graph.node for name in node.input}
     with (folder / "weights.bin").open("wb") as file:
         for name in sorted(used & weights.keys()):

@@ -21,16 +21,18 @@ from narsim.encoders.settings import Compute, ModelSpec
 from narsim.errors import first_line
 from narsim.files.derived import locked
 
+_INT8_TOLERANCE = 0.2  # of the probe's largest value
+
 
 class OnnxNetwork(Network):
-    batch_tokens = 256  # a story alone already fills the cores; this batches sentences
-
     def __init__(self, kind: ModelKind, spec: ModelSpec, compute: Compute) -> None:
-        self.threads = compute.cores
-        folder = converted_folder(kind, spec)
+        self.threads, self.int8 = compute.cores, compute.precision == "int8"
+        # A story alone already fills a core, so this batches sentences. In int8 they would share a scale.
+        self.batch_tokens = 1 if self.int8 else 256
+        folder = converted_folder(kind, spec, self.int8)
         try:
             with locked(folder):
-                ensure_converted(kind, spec, folder)
+                ensure_converted(kind, spec, folder, self.int8)
                 self._open(folder)
         except OSError as error:
             raise ConversionError(f"{folder.parent} cannot be written: {error.strerror}") from error
@@ -47,7 +49,8 @@ class OnnxNetwork(Network):
                 folder / "model.onnx", options, ["CPUExecutionProvider"]
             )
             probe = load_file(folder / "probe.safetensors")
-            matches = np.allclose(self._forward(probe)[0], probe["expected"], atol=1e-3)
+            tolerance = _INT8_TOLERANCE * np.abs(probe["expected"]).max() if self.int8 else 1e-3
+            matches = np.allclose(self._forward(probe)[0], probe["expected"], atol=tolerance)
         except Exception as error:  # these libraries raise bare Exceptions
             raise record_failure(folder, first_line(error)) from error
         if not matches:

@@ -51,7 +51,7 @@ class RayEncoders(Encoders):
             import ray.data
 
         adapter = Path(spec.adapter).read_bytes() if spec.adapter else None
-        job = _Job(kind, spec.pinned(), adapter, replace(self.compute, threads=self.threads), run)
+        job = _Job(kind, spec.pinned(), adapter, replace(self.compute_for(spec), threads=self.threads), run)
         blocks = [{"block": pickle.dumps(block)} for block in _blocks(items)]
         _silence(ray.data.DataContext.get_current())
         done = ray.data.from_items(blocks, override_num_blocks=len(blocks)).map_batches(

@@ -46,24 +46,35 @@ class ModelSpec:
 
 @dataclass(frozen=True)
 class Compute:
-    """Where models run. `auto` is PyTorch in bf16 on a CPU that has it, else ONNX Runtime in fp32."""
+    """Where models run.
+
+    On a CPU, `auto` is ONNX Runtime in int8 for an encoder with heads. For other models it is PyTorch in bf16
+    where the CPU has that, else ONNX Runtime in fp32.
+    """
 
     backend: Literal["auto", "onnx", "torch"] = "auto"
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "int8"] = "auto"
     device: str = "cpu"
     threads: int | None = None
 
-    def resolved(self) -> Self:
+    def resolved(self, has_heads: bool = False) -> Self:
         on_cpu = self.device == "cpu"
         if self.backend == "onnx" and (self.precision == "bf16" or not on_cpu):
-            raise NarSimError("compute.backend=onnx runs in fp32 on the CPU only. Use compute.backend=torch.")
+            raise NarSimError(
+                "compute.backend=onnx runs in fp32 or int8, on the CPU only. Use compute.backend=torch."
+            )
+        may_round = on_cpu and self.backend != "torch"
+        if self.precision == "int8" and not may_round:
+            raise NarSimError("compute.precision=int8 needs compute.backend=onnx and compute.device=cpu.")
         if self.threads is not None and self.threads < 1:
             raise NarSimError("compute.threads must be at least 1.")
         precision, backend = self.precision, self.backend
+        if precision == "auto" and has_heads and may_round:
+            precision = "int8"
         if precision == "auto":
             precision = "bf16" if on_cpu and backend != "onnx" and has_native_bf16() else "fp32"
         if backend == "auto":
-            backend = "onnx" if on_cpu and precision == "fp32" else "torch"
+            backend = "onnx" if on_cpu and precision != "bf16" else "torch"
         return replace(self, backend=backend, precision=precision)
 
     @property
