@@ -17,7 +17,7 @@ from narsim.files.rows import Row, is_blank
 from narsim.progress import log
 
 _PARTS = Role("theme"), Role("course", ("course_of_action",)), Role("outcome")
-_ENDING, _MOTIFS = Role("ending"), Role("motifs", ("motif",))
+_ENDING, _MOTIFS, _GROUP = Role("ending"), Role("motifs", ("motif",)), Role("group")
 CARD_FIELDS = *_PARTS, _ENDING, _MOTIFS
 
 
@@ -27,10 +27,11 @@ class CardRow:
     card: Card | None  # None where the row leaves the whole card blank
     unknown_motifs: Sequence[str]
     origin: str
+    group: str | None = None  # in tuning, the rows of a group share a batch
 
 
 class CardFile(CheckedFile[CardRow]):
-    """The ending and the motifs may be left out. With `partial`, any field may."""
+    """The ending and the motifs may be left out. With `partial` any field may, and rows may be grouped."""
 
     noun = "Card"
 
@@ -39,12 +40,14 @@ class CardFile(CheckedFile[CardRow]):
     ) -> None:
         self._needed = () if partial else _PARTS
         optional = [role for role in CARD_FIELDS if role not in self._needed]
+        optional += [_GROUP] if partial else []
         super().__init__(source, Columns((TEXT, *self._needed), optional, columns), skip_bad)
 
     def parse(self, row: Row) -> CardRow:
         cells = self.columns.cells(row)
         text = clean_story(cells.pop(TEXT))
         filled = {role: value for role, value in cells.items() if not is_blank(value)}
+        group = str(filled.pop(_GROUP)) if _GROUP in filled else None
         motifs, unknown = sort_out(_names(filled.pop(_MOTIFS, ())))
         if not (filled or motifs):
             return CardRow(text, None, unknown, row.origin)
@@ -55,7 +58,7 @@ class CardFile(CheckedFile[CardRow]):
         ending = spelled(str(filled[_ENDING])) if _ENDING in filled else None
         if ending not in (None, *ENDINGS):
             raise NarSimError(f"the ending {brief(filled[_ENDING])} is not one of {', '.join(ENDINGS)}")
-        return CardRow(text, Card(theme, course, outcome, ending, motifs), unknown, row.origin)
+        return CardRow(text, Card(theme, course, outcome, ending, motifs), unknown, row.origin, group)
 
 
 def read_cards(sources: Iterable[Any]) -> dict[str, Card]:

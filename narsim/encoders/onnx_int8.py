@@ -1,4 +1,4 @@
-"""Rewrite a graph's linear layers to multiply in int8. Only the converting process imports this."""
+"""Rewrite a graph's linear layers to multiply in int8."""
 
 from collections.abc import Callable, Mapping
 

@@ -1,8 +1,13 @@
 import math
+import platform
+from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from narsim import NarSim, NarSimError
 from narsim.cards.card import Card
@@ -13,6 +18,7 @@ from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import Compute, ModelSpec
 from narsim.features.story import StoryVector
 from narsim.text.masking import mask
+from narsim.training.tuning.data import GroupData
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.groups import Arc, read_groups
 from narsim.training.tuning.module import pair_loss
@@ -97,3 +103,36 @@ def test_groups_are_read_however_they_were_saved(tmp_path, encoding):
     path = tmp_path / "g.jsonl"
     path.write_bytes('\r\n{"arcs": [{"theme": "Loss", "stories": ["Zoé leaves."]}]}\r\n'.encode(encoding))
     assert read_groups(path) == [(Arc(("Zoé leaves.",), Card("Loss")),)]
+
+
+def test_cards_of_one_group_stay_together(tmp_path):
+    path = tmp_path / "cards.csv"
+    path.write_text("text,theme,group\nA.,Loss,1\nB.,Loss,\nC.,Gain,1\nD.,Gain,\nE.,Gain,x\n")
+    assert [[arc.stories[0] for arc in group] for group in read_groups(path)] == [
+        ["A.", "C."],
+        ["B."],
+        ["D."],
+        ["E."],
+    ]
+
+
+@given(st.lists(st.integers(1, 16), min_size=1, max_size=40), st.integers(1, 32))
+def test_an_epoch_has_every_group_once_and_whole(sizes, batch_size):
+    groups = [(Arc(("It rains.",) * size),) for size in sizes]
+    data = GroupData(groups, SimpleNamespace(epochs=1, batch_size=batch_size), seed=0)
+    data.trainer = SimpleNamespace(global_step=0)
+    batches = [Counter(example.arc for example in batch) for batch in data]
+    assert len(batches) == data.steps
+    assert sorted(pair for batch in batches for pair in batch.items()) == list(enumerate(sizes))
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="tuning in int8 needs an x86 CPU")
+def test_int8_gives_nearly_the_exact_gradients(example, tmp_path):
+    texts, gradients = [mask(story).sentences for story in example[0].stories], []
+    for precision in ("fp32", "int8"):
+        torch.manual_seed(0)
+        encoder = TunableEncoder(ModelSpec(MINILM), 3, 4, Encoders(tmp_path, Compute(precision=precision)))
+        anchor, a, b = encoder(texts).vectors
+        (anchor @ (a - b)).backward()
+        gradients.append(torch.cat([adapter.up.grad.flatten() for adapter in encoder.adapters]))
+    assert 0.95 < torch.cosine_similarity(*gradients, dim=0) < 0.9999

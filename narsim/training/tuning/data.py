@@ -1,6 +1,7 @@
 """The batches that tuning sees."""
 
 import hashlib
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
@@ -61,5 +62,10 @@ class GroupData(LightningDataModule):
     def _batches(self) -> Iterator[list[Example]]:
         for epoch in range(self.epochs):
             order = np.random.default_rng([self.seed, epoch]).permutation(len(self.groups))
-            for chosen in np.array_split(order, self.epoch_steps):
-                yield [example for i in chosen for example in self.groups[i]]
+            groups, left = deque(self.groups[i] for i in order), len(self.examples)
+            for steps in range(self.epoch_steps, 0, -1):  # each takes its share of the stories that are left
+                batch = list(groups.popleft())
+                while len(groups) >= steps and len(batch) < left / steps:
+                    batch += groups.popleft()
+                left -= len(batch)
+                yield batch

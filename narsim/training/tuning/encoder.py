@@ -19,6 +19,7 @@ from narsim.encoders.settings import ModelSpec
 from narsim.encoders.torch_modules import load_module
 from narsim.errors import NarSimError
 from narsim.progress import progress_bar
+from narsim.training.tuning.int8 import use_int8
 
 Ids = tuple[int, ...]
 _BUDGET = 768  # tokens in one forward pass
@@ -67,18 +68,21 @@ class TunableEncoder(torch.nn.Module):
             raise NarSimError(f"{spec.name} has no transformer layers to tune.")
         self._run, self._cache = module.__call__, encoders.cache
         stack, frozen = stacks[0], max(0, len(stacks[0]) - layers)
-        self._producer = f"layer {frozen} {spec.identity()}"
+        int8 = encoders.compute.precision == "int8"
+        self._producer = f"layer {frozen} {spec.identity()}" + " int8" * int8
         tuned = {part for part in stack[frozen:].modules() if isinstance(part, torch.nn.Linear)}
         self.names = [name for name, part in model.named_modules() if part in tuned]
 
         expected = self._forward(self._sequences(self._chunks([_SAMPLE])))[0]
+        if int8:
+            use_int8(model)
         self._stacks = stack, list(stack), frozen
         self._replayed: torch.Tensor | None = None
         stack[frozen].register_forward_pre_hook(self._at_first_tuned)
         self.adapters = torch.nn.ModuleList(LowRank(model.get_submodule(name), rank) for name in self.names)
         sample = self([_SAMPLE])
         self.width = sample.sentences[0].shape[1]
-        if torch.cosine_similarity(sample.vectors, expected.mean(dim=0)).item() < 0.999:
+        if torch.cosine_similarity(sample.vectors, expected.mean(dim=0)).item() < (0.98 if int8 else 0.999):
             raise NarSimError(
                 f"The layers of {spec.name} cannot be run apart. Set tuning.layers={frozen + layers}."
             )

@@ -1,7 +1,7 @@
 """Story groups, on which an encoder is tuned: stories of one arc belong together, and arcs apart."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,7 +45,11 @@ def read_groups(
     if _has_cards(source, columns):
         rows = list(CardFile(source, partial=True, columns=columns, skip_bad=skip_bad))
         report_dropped(Counter(name for row in rows for name in row.unknown_motifs), source.name)
-        return [(Arc((row.text,), row.card),) for row in rows if row.card]
+        groups = defaultdict(list)
+        for number, row in enumerate(rows):
+            if row.card:
+                groups[row.group or number].append(Arc((row.text,), row.card))
+        return list(map(tuple, groups.values()))
     return [_as_group(t) for t in TripleFile(source, labelled=True, columns=columns, skip_bad=skip_bad)]
 
 

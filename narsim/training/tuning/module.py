@@ -12,14 +12,16 @@ from torch.nn.functional import cross_entropy, normalize
 from narsim.encoders.adapter import HEADS
 from narsim.encoders.heads import Head
 from narsim.errors import NarSimError
+from narsim.judge.settings import ASPECTS
 from narsim.progress import progress_bar
 from narsim.training.tuning.data import Example
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.heads import TrainedHead, make_heads
 from narsim.training.tuning.settings import TuningSettings
-from narsim.training.tuning.targets import WHOLE, Targets, centre, soft_shares
+from narsim.training.tuning.targets import WHOLE, Targets, centre
 
 _PAIR_TEMPERATURE, _CARD_TEMPERATURE = 0.1, 0.05
+_TEACHER_WEIGHT = 30  # its loss is a cosine distance, which is far smaller than a cross-entropy
 _WARM_UP = 6  # steps
 
 
@@ -59,16 +61,20 @@ class CardDistiller(LightningModule):
             outputs[WHOLE] = vectors
         losses = {"pair": pair_loss(vectors, torch.tensor([example.arc for example in batch]))}
         for part, output in outputs.items():
+            if part in ASPECTS:
+                lines = self.targets.rows_of(part, cards)
+                losses[f"{part}_pair"] = pair_loss(normalize(output[lines >= 0]), lines[lines >= 0])
             if part in self.targets.vectors:
                 output = normalize(output) @ self.targets.vectors[part].T / _CARD_TEMPERATURE
             losses[part] = card_loss(output, self.targets.shares(part, cards))
         if self.taught is not None:
-            shares = soft_shares(self.taught, torch.tensor([example.row for example in batch]))
-            losses["teacher"] = card_loss(vectors @ self.taught.T / _CARD_TEMPERATURE, shares)
+            taught = centre(self.taught[[example.row for example in batch]])
+            losses["teacher"] = 1 - (vectors * taught).sum(dim=1).mean()
         logged = {f"train/{part}_loss": loss for part, loss in losses.items()}
         self.log_dict(logged, on_step=True, on_epoch=False, batch_size=len(batch))
         self.bar.update()
-        weights = {"pair": self.settings.pair_weight, WHOLE: self.settings.abstract_weight, "teacher": 1}
+        weights = {"pair": self.settings.pair_weight, WHOLE: self.settings.abstract_weight}
+        weights["teacher"] = _TEACHER_WEIGHT
         return sum(weights.get(part, self.settings.head_weight) * loss for part, loss in losses.items())
 
     def on_train_start(self) -> None:
@@ -90,7 +96,7 @@ class CardDistiller(LightningModule):
 
     def configure_optimizers(self) -> Any:
         steps = self.trainer.max_steps
-        optimizer = torch.optim.Adam(self.parameters(), lr=self.settings.learning_rate)
+        optimizer = torch.optim.Adam(self.parameters(), lr=self.settings.learning_rate, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda s: min((s + 1) / _WARM_UP, 1 - s / steps)
         )

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from narsim.batches import batched
 from narsim.cards.card import Card
 from narsim.cards.motifs import ENDINGS, MOTIFS, motif_weights
 from narsim.encoders.bi import Sentences
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.settings import ModelSpec
 from narsim.judge.settings import ASPECTS
+from narsim.progress import in_steps
 
 WHOLE = "abstract"  # a card's three aspects together, which the story's own vector learns
 _SOFTNESS = 0.07  # the temperature at which other cards count as right too
@@ -24,7 +24,7 @@ class Targets:
 
     def __init__(self, cards: Sequence[Card], spec: ModelSpec, encoders: Encoders) -> None:
         def read(texts: Sequence[str]) -> torch.Tensor:
-            return read_vectors([(text.rstrip(".") + ".",) for text in texts], spec, encoders)
+            return read_vectors([(text.rstrip(".") + ".",) for text in texts], spec, encoders, "the cards")
 
         self.rows: dict[str, dict[object, int]] = {}
         self.vectors: dict[str, torch.Tensor] = {}
@@ -44,8 +44,13 @@ class Targets:
             return normalize(
                 torch.tensor(np.array([motif_weights(card.motifs) for card in cards])).float(), p=1
             )
-        rows = torch.tensor([self.rows[part].get(_key(card, part), -1) for card in cards])
-        return soft_shares(self.vectors[part], rows) * (rows >= 0)[:, None]
+        rows = self.rows_of(part, cards)
+        vectors = self.vectors[part]
+        return (vectors[rows] @ vectors.T / _SOFTNESS).softmax(dim=1) * (rows >= 0)[:, None]
+
+    def rows_of(self, part: str, cards: Sequence[Card]) -> torch.Tensor:
+        """The class of each card, or -1 where it lacks that part."""
+        return torch.tensor([self.rows[part].get(_key(card, part), -1) for card in cards])
 
     def _summed(self, abstracts: Sequence[tuple[str | None, ...]]) -> torch.Tensor:
         def summed(texts: tuple[str | None, ...]) -> torch.Tensor:
@@ -55,16 +60,12 @@ class Targets:
         return normalize(torch.stack(list(map(summed, abstracts))))
 
 
-def soft_shares(vectors: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-    """For each of `rows`, how right each of `vectors` is as an answer."""
-    return (vectors[rows] @ vectors.T / _SOFTNESS).softmax(dim=1)
-
-
-def read_vectors(texts: Sequence[Sentences], spec: ModelSpec, encoders: Encoders) -> torch.Tensor:
-    parts = batched(texts, encoders.batch_size)
-    return torch.from_numpy(
-        np.array([encoders.read(spec, part)[one].vector for part in parts for one in part])
-    )
+def read_vectors(texts: Sequence[Sentences], spec: ModelSpec, encoders: Encoders, what: str) -> torch.Tensor:
+    vectors = []
+    for some in in_steps(texts, encoders.batch_size, f"Reading {what}", "text"):
+        found = encoders.read(spec, some)
+        vectors += [found[one].vector for one in some]
+    return torch.from_numpy(np.array(vectors))
 
 
 def _key(card: Card, part: str) -> Any:

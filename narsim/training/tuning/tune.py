@@ -63,7 +63,7 @@ def tune(
         encoder.start_from(given.adapter)
     targets = Targets([example.card for example in data.examples], spec, encoders)
     encoder.prepare([example.text for example in data.examples])
-    taught = teacher_vectors(teacher, data.examples, spec, encoders) if teacher else None
+    taught = teacher_vectors(teacher, data.examples, given, encoders) if teacher else None
     run = f"{given.identity()} {data.digest()}" + (f" {teacher.ranker}" if teacher else "")
     distiller = CardDistiller(encoder, targets, settings, run, taught)
     distiller.start_from(heads_of(given))
