@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from narsim.features.vector import centre, unit
 from narsim.text.written import written_words
 
 _MOST_TOKENS = 2048  # of a very long story, the rarest; the cost of a pair grows with their square
+_KEPT = 16  # stories whose prepared tokens are kept, since pairs come in runs with one anchor
 
 
 class _Tokens(NamedTuple):
@@ -48,7 +50,8 @@ class Alignment(EncoderFeature):
         return {"mean", "rarity"}
 
     def similarities(self, pairs: Sequence[Pair], extracted: Extracted, state: State) -> np.ndarray:
-        return np.array([_match(*(_tokens(extracted[story], state) for story in pair)) for pair in pairs])
+        tokens = lru_cache(_KEPT)(lambda story: _tokens(extracted[story], state))
+        return np.array([_match(tokens(anchor), tokens(candidate)) for anchor, candidate in pairs])
 
     def word_matches(
         self, triples: Sequence[Triple], state: State, encoders: Encoders
