@@ -43,6 +43,7 @@ def peer(stories: list[str], triples: list, compute: Compute, folder: Path) -> d
 
 
 def encoder(stories: list[str], triples: list, compute: Compute, folder: Path) -> dict:
+    """The peer's own model, which has no heads and so is not in int8 unless that is asked for."""
     encoders, spec = Encoders(folder / "encoder", compute), ModelSpec(BI_ENCODER)
     window = encoders.network("bi", spec).layout.window
     texts = [tuple(split_sentences(story)) for story in stories[SAMPLE]]

@@ -77,10 +77,10 @@ def encoders(home):
 
 @pytest.fixture(scope="session")
 def small(home, tmp_path_factory):
-    """The folder of a checkpoint with the default features, trained with MiniLM alone on the example."""
+    """The folder of a checkpoint with the default features, trained with plain MiniLM on the example."""
     folder = tmp_path_factory.mktemp("small")
     held = ["ranker.l2=100", "features.outcome.prior=1"]  # so that several features keep a weight
     held += ["features.sentences.encoder=null", "features.sentences.pooled=false"]
-    held += ["features.sentences.prior=1", "features.story.prior=1"]
+    held += ["features.sentences.prior=1", "features.story.prior=1", "encoder.adapter=null"]
     main(["train", "data.train=example", f"encoder.name={MINILM}", f"output={folder}", *held])
     return folder

@@ -13,6 +13,7 @@ import pytest
 import narsim as package
 from narsim import Compute, NarSim
 from narsim.cli.config import configure
+from narsim.encoders.settings import BI_ENCODER
 from tests.support import MINILM, ROOT, manifest, weights
 
 RELEASE = ROOT / "tests/fixtures/release-1.0"
@@ -92,3 +93,18 @@ def test_a_released_last_ckpt_resumes_to_the_weights_that_the_release_reached(na
         assert {row["epoch"] for row in csv.DictReader(curves) if row["train/loss"]} == {"2", "3", "4", "5"}
     narsim("train", *RUN, "ranker.epochs=7", "resume=out/last.ckpt", "output=further")
     assert weights("further").keys() == RESUMED["weights"].keys()
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([], MINILM),
+        (["encoder.adapter=null"], MINILM),
+        ([f"encoder.adapter={ROOT}/checkpoints/adapters/all-mpnet-base-v2.safetensors"], BI_ENCODER),
+        (["encoder.adapter=auto-1.0"], BI_ENCODER),
+        (["encoder.revision=main"], BI_ENCODER),
+    ],
+)
+def test_fast_still_takes_an_adapter_or_a_revision_of_the_encoder_that_it_had(given, expected):
+    settings = configure("train", import_module("narsim.cli.train").Settings, ["experiment=fast", *given])
+    assert [spec.name for spec in settings.encoder.specs()] == [expected]

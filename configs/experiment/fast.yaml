@@ -1,6 +1,8 @@
 # @package _global_
-# The story vector and the word alignment alone, which makes small vectors.
+# A small encoder that learned from the default.
 defaults:
   - override /features: fast
 
 checkpoint: fast
+encoder:
+  name: null  # that of the adapter file, if one is named, else all-MiniLM-L6-v2

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from narsim.encoders.hub import fetch_encoder
-from narsim.encoders.settings import BI_ENCODER, ModelSpec
+from narsim.encoders.settings import BI_ENCODER, SMALL_ENCODER, ModelSpec
 from narsim.errors import NarSimError
 
 # Known without their files, so that the shipped checkpoints' cached runs need none.
-KNOWN_RIGHT = {BI_ENCODER, "sentence-transformers/all-MiniLM-L6-v2", "intfloat/e5-small-v2"}
+KNOWN_RIGHT = {BI_ENCODER, SMALL_ENCODER, "intfloat/e5-small-v2"}
 
 
 def were_right(spec: ModelSpec) -> bool:

@@ -13,6 +13,7 @@ from narsim.errors import NarSimError
 from narsim.paths import expand
 
 BI_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 

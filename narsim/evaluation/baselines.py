@@ -7,13 +7,13 @@ import numpy as np
 
 from narsim.data.triple import Triple
 from narsim.encoders.encoders import Encoders
-from narsim.encoders.settings import BI_ENCODER, ModelSpec
+from narsim.encoders.settings import BI_ENCODER, SMALL_ENCODER, ModelSpec
 from narsim.evaluation.systems import System
 from narsim.features.base import pairs_of
 from narsim.features.story import StoryVector
 from narsim.progress import in_steps
 
-ENCODER_BASELINES = {"minilm": "sentence-transformers/all-MiniLM-L6-v2", "mpnet": BI_ENCODER}
+ENCODER_BASELINES = {"minilm": SMALL_ENCODER, "mpnet": BI_ENCODER}
 BASELINES = ("chance", "jaccard", *ENCODER_BASELINES)
 
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from narsim.encoders.adapter import find_adapter
+from narsim.encoders.adapter import adapter_base, find_adapter
 from narsim.encoders.encoders import Encoders
-from narsim.encoders.settings import CROSS_ENCODER, ModelSpec
+from narsim.encoders.settings import BI_ENCODER, CROSS_ENCODER, SMALL_ENCODER, ModelSpec
 from narsim.errors import NarSimError
 from narsim.features.base import Feature
 from narsim.features.registry import feature_class, make_feature, with_models
@@ -26,7 +26,7 @@ Entry = dict[str, Any]  # a feature as plain data: its `kind`, its `prior`, and 
 
 @dataclass(frozen=True)
 class EncoderSettings:
-    name: str | list[str]
+    name: str | list[str] | None
     revision: str | None
     prefix: str | None
     adapter: str | None
@@ -34,9 +34,15 @@ class EncoderSettings:
 
     def specs(self) -> list[ModelSpec]:
         """The revision, prefix and adapter belong to the first encoder."""
-        first, *others = listed(self.name) or [""]
+        first, *others = listed(self._implied() if self.name is None else self.name) or [""]
         adapter = find_adapter(self.adapter, first)
         return [ModelSpec(first, self.revision, self.prefix, adapter), *map(ModelSpec, others)]
+
+    def _implied(self) -> str:
+        """Release 1.0's `fast` had the default's encoder, so an adapter or a revision may be for that."""
+        if adapter := self.adapter != "auto" and find_adapter(self.adapter, BI_ENCODER):
+            return adapter_base(adapter)
+        return BI_ENCODER if self.revision else SMALL_ENCODER
 
 
 @dataclass(frozen=True)

@@ -156,7 +156,7 @@ def test_a_perfect_grader_lifts_the_ranker_as_far_as_it_is_asked(narsim, example
     closer = {triple.a if triple.label else triple.b for triple in example}
     server.answer = lambda call: graded(95 if call.first in closer else 5)
     fitted, held = write_triples("fitted.jsonl", example[:28]), write_triples("held.jsonl", example[28:])
-    arguments = [f"input={held}", f"data.train={fitted}", ENCODER, "design=[experiment=fast]"]
+    arguments = [f"input={held}", f"data.train={fitted}", ENCODER, "design=[experiment=fast-1.0]"]
     narsim(
         "reproduce", "output=out", "experiments=graded", "cascade.enabled=true", "judge.model=g", *arguments
     )

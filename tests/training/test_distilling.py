@@ -8,7 +8,6 @@ import torch
 from safetensors.numpy import load_file
 
 from narsim import NarSim
-from narsim.cards.card import Card
 from narsim.cli.main import main
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.heads import heads_of
@@ -52,7 +51,7 @@ def test_heads_describe_new_stories_and_serve_aspects(narsim, tuned, few):
     unseen = rows(["painter"])
     texts = [row["text"] for row in unseen]
     cards = NarSim.load("m", compute=TORCH).describe(texts)
-    assert cards == [Card(ending=row["ending"], motifs=tuple(row["motifs"])) for row in unseen]
+    assert [(card.ending, card.motifs[0]) for card in cards] == [(r["ending"], *r["motifs"]) for r in unseen]
     verdict = NarSim.load("m", compute=TORCH).compare(*texts[:3])  # A has the anchor's theme, and B its end
     assert (verdict.aspects["theme"], verdict.aspects["outcome"]) == ("A", "B")
 

@@ -122,6 +122,6 @@ def test_a_released_run_with_a_judge_gets_all_its_vote_weights(narsim):
             f"judge.base_url={server.url}",
         ]
         result = narsim("train", *common, f"resume={RELEASE}/run/last.ckpt", "output=resumed")
-        narsim("train", *common, "output=whole")
+        narsim("train", *common, "experiment=fast-1.0", "output=whole")
     assert "starts again" in result.err
     assert manifest("resumed")["fusion"] == manifest("whole")["fusion"]
