@@ -17,7 +17,7 @@ def use_int8(model: torch.nn.Module) -> None:
         raise NarSimError("This PyTorch has no int8 products. Tune without compute.precision=int8.")
     for layer in model.modules():
         if isinstance(layer, torch.nn.Linear):
-            layer.forward = _Layer(layer)  # type: ignore[method-assign,assignment]
+            layer.forward = _Layer(layer)
 
 
 class _Layer:
