@@ -8,6 +8,7 @@ import torch
 from safetensors.numpy import load_file
 
 from narsim import NarSim
+from narsim.cards.card import Card
 from narsim.cli.main import main
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.heads import heads_of
@@ -47,11 +48,12 @@ def tuned(home, tmp_path_factory):
 
 def test_heads_describe_new_stories_and_serve_aspects(narsim, tuned, few):
     design = [f"data.train={few}", "experiment=fast-1.0", "compute.backend=torch", *HEADS]
-    narsim("train", *design, f"encoder.name={MINILM}", f"encoder.adapter={tuned}/a.safetensors", "output=m")
+    narsim(*TUNE, "tuning.epochs=8", f"data.train={tuned}/cards.jsonl", "output=a.safetensors")
+    narsim("train", *design, f"encoder.name={MINILM}", "encoder.adapter=a.safetensors", "output=m")
     unseen = rows(["painter"])
     texts = [row["text"] for row in unseen]
     cards = NarSim.load("m", compute=TORCH).describe(texts)
-    assert [(card.ending, card.motifs[0]) for card in cards] == [(r["ending"], *r["motifs"]) for r in unseen]
+    assert cards == [Card(ending=row["ending"], motifs=tuple(row["motifs"])) for row in unseen]
     verdict = NarSim.load("m", compute=TORCH).compare(*texts[:3])  # A has the anchor's theme, and B its end
     assert (verdict.aspects["theme"], verdict.aspects["outcome"]) == ("A", "B")
 
