@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 import onnx
 import torch
 
+from narsim.encoders.rounding import round_columns
+
 Weights = dict[str, torch.Tensor]
 
 # A few channels of a transformer's states are far larger than the rest, and would use up int8's range.
@@ -64,14 +66,3 @@ def use_int8(model: onnx.ModelProto, weights: Weights, layers: Mapping[str, str]
     model.graph.ClearField("node")
     model.graph.node.extend(nodes)
     model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
-
-
-def round_columns(matrix: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """A matrix as int8, and each column's step.
-
-    A CPU without VNNI adds two neighbouring rows' products in 16 bits. So no two neighbours may add up to
-    more than 128, and then nothing overflows.
-    """
-    pairs = torch.nn.functional.pad(matrix, (0, 0, 0, len(matrix) % 2)).unflatten(0, (-1, 2))
-    steps = pairs.sum(dim=1).abs().maximum(pairs.abs().amax(dim=1)).amax(dim=0).clamp(min=1e-12) / 127
-    return (matrix / steps).round().to(torch.int8), steps

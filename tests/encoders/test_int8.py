@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from narsim import NarSim, NarSimError
 from narsim.encoders.encoders import Encoders
-from narsim.encoders.onnx_int8 import round_columns
+from narsim.encoders.rounding import round_columns
 from narsim.encoders.settings import Compute, ModelSpec
 from narsim.text.sentences import split_sentences
 from tests.support import MINILM, ROOT

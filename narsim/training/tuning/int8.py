@@ -6,10 +6,11 @@ from typing import Any
 
 import torch
 
-from narsim.encoders.onnx_int8 import round_columns
+from narsim.encoders.rounding import round_columns
 from narsim.errors import NarSimError
 
 Product = Callable[[torch.Tensor], torch.Tensor]
+_ROWS = 32  # inputs are padded to a multiple, since oneDNN keeps a kernel and its memory for every shape
 
 
 def use_int8(model: torch.nn.Module) -> None:
@@ -49,8 +50,11 @@ def _product(matrix: torch.Tensor) -> Product:
     def product(rows: torch.Tensor) -> torch.Tensor:
         scale = rows.amax(-1, keepdim=True).maximum(-rows.amin(-1, keepdim=True)).clamp(min=1e-30) / 127
         rounded = (rows * (1 / scale)).add_(128.5).to(torch.uint8)
-        return torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, 128, packed, steps, zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        ).mul_(scale)
+        count = scale.numel()
+        padded = torch.nn.functional.pad(rounded.reshape(count, -1), (0, 0, 0, -count % _ROWS))
+        result = torch.ops.onednn.qlinear_pointwise(
+            padded, 1.0, 128, packed, steps, zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return result[:count].view(*rows.shape[:-1], -1).mul_(scale)
 
     return product
