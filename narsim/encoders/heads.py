@@ -49,13 +49,14 @@ def heads_of(spec: ModelSpec) -> dict[str, Head]:
     """By the part of a card that each tells. An adapter has heads only for what its training data had."""
     if not spec.adapter:
         return {}
-    adapter_base(spec.adapter)  # it says what is wrong with a file that is no adapter
-    status = Path(spec.adapter).stat()
-    return _load(spec.adapter, (status.st_ino, status.st_mtime_ns))
+    path = Path(spec.adapter)
+    status = path.stat() if path.exists() else None
+    return _load(spec.adapter, status and (status.st_ino, status.st_mtime_ns))
 
 
 @lru_cache(maxsize=8)
-def _load(path: str, version: tuple[int, int]) -> dict[str, Head]:
+def _load(path: str, version: tuple[int, int] | None) -> dict[str, Head]:
+    adapter_base(path)  # it says what is wrong with a file that is no adapter
     arrays: dict[str, dict[str, np.ndarray]] = {}
     for name, array in load_file(path).items():
         if name.startswith(HEADS):
