@@ -116,6 +116,11 @@ def test_cards_of_one_group_stay_together(tmp_path):
     ]
 
 
+def test_a_broad_group_of_cards_is_split(tmp_path):
+    rows = [{"text": f"It rains for {days} days.", "theme": "Loss", "group": "drama"} for days in range(150)]
+    assert list(map(len, read_groups(write_rows(tmp_path / "cards.jsonl", rows)))) == [64, 64, 22]
+
+
 @given(st.lists(st.integers(1, 16), min_size=1, max_size=40), st.integers(1, 32))
 def test_an_epoch_has_every_group_once_and_whole(sizes, batch_size):
     groups = [(Arc(("It rains.",) * size),) for size in sizes]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from narsim.batches import batched
 from narsim.cards.card import Card
 from narsim.cards.files import CARD_FIELDS, CardFile, report_dropped
 from narsim.data.checked import CheckedFile
@@ -20,6 +21,8 @@ from narsim.files.formats import file_rows
 from narsim.files.rows import Row
 from narsim.files.source import BLOCK, Source
 from narsim.judge.settings import ASPECTS
+
+_MOST_CARDS = 64  # of a group, since a column of that name may hold something as broad as a genre
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def read_groups(
         for number, row in enumerate(rows):
             if row.card:
                 groups[row.group or number].append(Arc((row.text,), row.card))
-        return list(map(tuple, groups.values()))
+        return [tuple(some) for arcs in groups.values() for some in batched(arcs, _MOST_CARDS)]
     return [_as_group(t) for t in TripleFile(source, labelled=True, columns=columns, skip_bad=skip_bad)]
 
 
