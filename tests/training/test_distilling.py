@@ -10,14 +10,19 @@ from safetensors.numpy import load_file
 from narsim import NarSim
 from narsim.cards.card import Card
 from narsim.cli.main import main
+from narsim.encoders.adapter import shipped_adapter
 from narsim.encoders.encoders import Encoders
 from narsim.encoders.heads import heads_of
 from narsim.encoders.settings import Compute, ModelSpec
+from narsim.features.alignment import Alignment
 from narsim.features.head import HeadVector
 from narsim.features.story import StoryVector
+from narsim.features.vector import unit
+from narsim.text.masking import mask
 from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.heads import TrainedHead
 from narsim.training.tuning.module import CardDistiller
+from narsim.training.tuning.teacher import TaughtWords
 from tests.support import E5, MINILM, ROOT, manifest, write_rows
 
 TORCH = Compute(backend="torch", precision="fp32")
@@ -121,6 +126,34 @@ def test_a_student_comes_to_rank_stories_as_its_teacher_does(narsim, tuned, few,
         anchor, same_aim, same_end = np.concatenate(feature.views(stories[:3], Encoders(tmp_path, TORCH)))
         gaps.append(anchor @ same_end - anchor @ same_aim)
     assert gaps[1] > gaps[0] + 0.05
+
+
+def test_a_student_comes_to_align_words_as_its_teacher_does(narsim, example, few, tmp_path):
+    """Unlike its teacher, this student reads a prefix before each story."""
+    stories = [story for triple in example[:8] for story in triple.stories]
+    write_rows("ends.jsonl", [{"text": story, "ending": "open"} for story in stories])
+    narsim("train", f"data.train={few}", "experiment=fast", "output=with")
+    narsim("train", f"data.train={few}", "experiment=fast", "~features.alignment", "output=without")
+
+    def cosines(spec):
+        feature = Alignment(spec.pinned(), keep_quantities=True)
+        states = unit(feature.encode(stories[:1], Encoders(tmp_path, TORCH))[0].token_states)
+        return np.corrcoef(states - states.mean(axis=0))
+
+    taught, errors = cosines(ModelSpec(MINILM, adapter=shipped_adapter(MINILM))), []
+    command = [*TUNE, "data.train=ends.jsonl", f"encoder.name={E5}", "tuning.learning_rate=0.01"]
+    for teacher in ("without", "with"):
+        narsim(*command, f"teacher={teacher}", f"output={teacher}.safetensors")
+        errors.append(np.abs(cosines(ModelSpec(E5, adapter=f"{teacher}.safetensors")) - taught).mean())
+    assert errors[1] < 0.97 * errors[0]
+
+
+@pytest.mark.parametrize(("student", "most"), [(MINILM, 0.01), (E5, 0.3)])
+def test_a_student_is_taught_each_word_by_the_same_word(example, tmp_path, student, most):
+    spec, encoders = ModelSpec(student).pinned(), Encoders(tmp_path, TORCH)
+    texts = [mask(story).sentences for triple in example[:4] for story in triple.stories]
+    words = TaughtWords(ModelSpec(MINILM).pinned(), texts, spec, encoders)
+    assert words.loss(texts[:3], TunableEncoder(spec, 1, 4, encoders)(texts[:3])) < most
 
 
 def test_tuning_goes_on_from_an_adapter_and_keeps_its_other_heads(narsim, tuned):

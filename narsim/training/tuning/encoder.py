@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from safetensors.numpy import load_file
+from torch.nn.functional import normalize
 
 from narsim.batches import batched
 from narsim.encoders.adapter import HEADS
 from narsim.encoders.batching import batches_by_length
-from narsim.encoders.bi import Sentences
+from narsim.encoders.bi import TOKEN_DIMENSIONS, Sentences
 from narsim.encoders.cache import Arrays
 from narsim.encoders.chunking import Chunk, chunk_text
 from narsim.encoders.encoders import Encoders
@@ -40,6 +41,8 @@ class EncodedBatch(NamedTuple):
     vectors: torch.Tensor  # a unit vector for each, as prediction would pool it
     sentences: list[torch.Tensor]  # each one's sentence vectors and their lengths, as in `EncodedText`
     lengths: list[torch.Tensor]
+    tokens: list[list[int]]  # each one's distinct tokens,
+    token_states: torch.Tensor  # and their summed states, one text after another
 
 
 class LowRank(torch.nn.Module):
@@ -97,14 +100,18 @@ class TunableEncoder(torch.nn.Module):
     def forward(self, texts: Sequence[Sentences]) -> EncodedBatch:
         chunks = self._chunks(texts)
         outputs = iter(self._upper(self._sequences(chunks)))
-        vectors, sentences, lengths = [], [], []
+        vectors, sentences, lengths, tokens, sums = [], [], [], [], []
         for own in chunks:
             read = list(zip(own, outputs, strict=False))
             vectors.append(torch.stack([pooled for _, (pooled, _) in read]).mean(dim=0))
             states = torch.cat([rows[len(one.before) :][: len(one.tokens)] for one, (_, rows) in read])
             lengths.append(torch.tensor([owner for one in own for owner in one.owners]).bincount())
             sentences.append(torch.stack([rows.mean(dim=0) for rows in states.split(lengths[-1].tolist())]))
-        return EncodedBatch(torch.nn.functional.normalize(torch.stack(vectors)), sentences, lengths)
+            ids, places = torch.tensor([i for one in own for i in one.tokens]).unique(return_inverse=True)
+            kept = states[:, :TOKEN_DIMENSIONS]
+            tokens.append(ids.tolist())
+            sums.append(kept.new_zeros(len(ids), kept.shape[1]).index_add(0, places, kept))
+        return EncodedBatch(normalize(torch.stack(vectors)), sentences, lengths, tokens, torch.cat(sums))
 
     def factors(self) -> dict[str, np.ndarray]:
         return {

@@ -19,9 +19,10 @@ from narsim.training.tuning.encoder import TunableEncoder
 from narsim.training.tuning.heads import TrainedHead, make_heads
 from narsim.training.tuning.settings import TuningSettings
 from narsim.training.tuning.targets import WHOLE, Targets, centre
+from narsim.training.tuning.teacher import Teacher
 
 _PAIR_TEMPERATURE, _CARD_TEMPERATURE = 0.1, 0.05
-_TEACHER_WEIGHT = 30  # its loss is a cosine distance, which is far smaller than a cross-entropy
+_TEACHER_WEIGHT = 30  # its losses are cosine distances, which are far smaller than a cross-entropy
 _WARM_UP = 6  # steps
 
 
@@ -34,15 +35,12 @@ class CardDistiller(LightningModule):
         targets: Targets,
         settings: TuningSettings,
         run: str,
-        taught: torch.Tensor | None = None,
+        teacher: Teacher | None = None,
     ) -> None:
-        """`run` identifies the encoder and the data, so that no other run resumes this one.
-
-        `taught` has a teacher's vector for each example.
-        """
+        """`run` identifies the encoder and the data, so that no other run resumes this one."""
         super().__init__()
         self.encoder, self.targets, self.settings = encoder, targets, settings
-        self.taught = taught
+        self.teacher = teacher
         self.heads = torch.nn.ModuleDict(make_heads(targets, encoder.width))
         self.identity = {"format": 1, "run": run, **asdict(settings)}
 
@@ -67,14 +65,13 @@ class CardDistiller(LightningModule):
             if part in self.targets.vectors:
                 output = normalize(output) @ self.targets.vectors[part].T / _CARD_TEMPERATURE
             losses[part] = card_loss(output, self.targets.shares(part, cards))
-        if self.taught is not None:
-            taught = centre(self.taught[[example.row for example in batch]])
-            losses["teacher"] = 1 - (vectors * taught).sum(dim=1).mean()
+        taught = self.teacher.losses(batch, encoded) if self.teacher else {}
+        losses |= taught
         logged = {f"train/{part}_loss": loss for part, loss in losses.items()}
         self.log_dict(logged, on_step=True, on_epoch=False, batch_size=len(batch))
         self.bar.update()
         weights = {"pair": self.settings.pair_weight, WHOLE: self.settings.abstract_weight}
-        weights["teacher"] = _TEACHER_WEIGHT
+        weights |= dict.fromkeys(taught, _TEACHER_WEIGHT)
         return sum(weights.get(part, self.settings.head_weight) * loss for part, loss in losses.items())
 
     def on_train_start(self) -> None:

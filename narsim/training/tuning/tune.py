@@ -22,7 +22,7 @@ from narsim.training.tuning.groups import Group
 from narsim.training.tuning.module import CardDistiller
 from narsim.training.tuning.settings import TuningSettings
 from narsim.training.tuning.targets import Targets
-from narsim.training.tuning.teacher import teacher_vectors
+from narsim.training.tuning.teacher import Teacher
 
 _SAVE_EVERY = 10  # steps
 
@@ -63,9 +63,9 @@ def tune(
         encoder.start_from(given.adapter)
     targets = Targets([example.card for example in data.examples], spec, encoders)
     encoder.prepare([example.text for example in data.examples])
-    taught = teacher_vectors(teacher, data.examples, given, encoders) if teacher else None
+    teaching = Teacher(teacher, data.examples, given, encoders) if teacher else None
     run = f"{given.identity()} {data.digest()}" + (f" {teacher.ranker}" if teacher else "")
-    distiller = CardDistiller(encoder, targets, settings, run, taught)
+    distiller = CardDistiller(encoder, targets, settings, run, teaching)
     distiller.start_from(heads_of(given))
     saver = SaveSteps(output.with_name(f"{output.stem}.unfinished.ckpt"))
     fit(
