@@ -13,6 +13,7 @@ from narsim.features.cross_encoder import CrossEncoder
 from narsim.features.registry import models_of
 from narsim.judge.judge import Judge, Judgement
 from narsim.model.aspects import with_aspects
+from narsim.model.blas import one_blas_thread
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.decision import Verdict, by_cascade, by_ranker, by_tiebreak, favoured, with_cards
 from narsim.model.ranker import Ranker, name_of, rank
@@ -56,6 +57,7 @@ class Decider:
             with_cards(verdict, *three) for verdict, three in zip(verdicts, batched(cards, 3), strict=True)
         ]
 
+    @one_blas_thread()
     def margins(self, triples: Sequence[Triple], also: Sequence[str] = ()) -> list[Margins]:
         features = {name: self.checkpoint.features[name] for name in (*self.weighted, *also)}
         pairs = {name: feature.pairs(triples) for name, feature in features.items()}  # faults come first

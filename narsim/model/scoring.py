@@ -10,6 +10,7 @@ from narsim.batches import batched
 from narsim.encoders.cross import Pair
 from narsim.encoders.encoders import Encoders
 from narsim.errors import NarSimError
+from narsim.model.blas import one_blas_thread
 from narsim.model.checkpoint import Checkpoint
 from narsim.model.ranker import by_name
 
@@ -24,6 +25,7 @@ class Score:
         return math.fsum(self.contributions.values())
 
 
+@one_blas_thread()
 def score_pairs(
     pairs: Sequence[Pair], checkpoint: Checkpoint, encoders: Encoders, symmetric: bool = False
 ) -> list[Score]:

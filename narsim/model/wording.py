@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from narsim.cards.card import Card, CardedStory, card_of
 from narsim.encoders.encoders import Encoders
+from narsim.model.blas import one_blas_thread
 from narsim.model.checkpoint import Checkpoint
 
 ENDS = {
@@ -15,6 +16,7 @@ ENDS = {
 }
 
 
+@one_blas_thread()
 def cards_of(stories: Sequence[str], checkpoint: Checkpoint, encoders: Encoders) -> list[Card | None]:
     """The LLM's cards if the stories carry them, else what a feature can tell of ending and motifs."""
     if not any(isinstance(story, CardedStory) for story in stories):
