@@ -30,7 +30,7 @@ class Estimate:
 
     def __str__(self) -> str:
         calls, tokens = _span(self.min_calls, self.max_calls), _span(self.min_tokens, self.max_tokens)
-        return f"Judge: expect {calls} calls and about {tokens} tokens; {self.stored:,} votes are stored."
+        return f"Judge: expect {calls} calls and about {tokens} tokens; {self.stored:,} answers are stored."
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Usage:
         left = f" Triples left to the ranker: {self.undecided:,}." if self.undecided else ""
         return (
             f"Judge: {self.calls:,} calls, {self.tokens:,} tokens ({self.prompt_tokens:,} in, "
-            f"{self.reply_tokens:,} out), {self.failures:,} failures, {self.reused:,} votes reused.{left}"
+            f"{self.reply_tokens:,} out), {self.failures:,} failures, {self.reused:,} answers reused.{left}"
         )
 
 

@@ -115,7 +115,7 @@ def test_a_spent_budget_can_fall_back(make_judge, triples):
     judge = make_judge(max_calls=20, fallback=True)
     assert [j is not None for j in judge.judge(triples)] == [True] * 3 + [False] * 37
     assert str(judge.usage) == (
-        "Judge: 20 calls, 2,200 tokens (2,000 in, 200 out), 0 failures, 0 votes reused. "
+        "Judge: 20 calls, 2,200 tokens (2,000 in, 200 out), 0 failures, 0 answers reused. "
         "Triples left to the ranker: 37."
     )
 
