@@ -27,3 +27,9 @@ def test_adapters_average_into_their_mean_change():
     assert mean["top.up"] @ mean["top.down"] == pytest.approx(2 * up @ down, abs=0.02)
     assert mean["low.up"] @ mean["low.down"] == pytest.approx(up @ down / 2, abs=0.02)
     assert mean["heads.theme.bias"].tolist() == [0.5, 0.5]
+
+
+def test_a_theme_head_keeps_only_what_themes_vary_in():
+    spread = runpy.run_path(str(ROOT / "scripts/abstract_theme.py"))["spread"]
+    themes = np.array([[2.0, 0, 5], [-2, 0, 5], [0, 1, 5], [0, -1, 5]])
+    assert spread(themes) @ [3, 4, 7] == pytest.approx([3, 2, 0])
