@@ -16,7 +16,7 @@ encoder:
   adapter: null  # a file to go on from, or auto for the shipped one; it needs its tuning.layers and tuning.rank
 teacher: null  # a checkpoint whose story vectors the encoder also learns, as a small one does from default
 tuning:
-  layers: 2  # from the top; the others run once and are cached
+  layers: 2  # from the top; the others run once and are cached; 0 tunes only the heads
   rank: 16
   epochs: 1
   learning_rate: 0.001

@@ -61,6 +61,11 @@ def run(settings: Settings) -> None:
     arcs = [arc for group in groups for arc in group]
     if len(arcs) < 2 or not any(arc.card != Card() or len(arc.stories) > 1 for arc in arcs):
         raise NarSimError("Tuning needs at least two arcs, and one with a card or with two stories.")
+    has_cards = any(arc.card != Card() for arc in arcs)
+    if not settings.tuning.layers and (settings.teacher or not (has_cards and settings.tuning.head_weight)):
+        raise NarSimError(
+            "With tuning.layers=0 only heads learn. That needs cards, a head_weight and no teacher."
+        )
     teacher = open_checkpoint(settings.teacher) if settings.teacher else None
     if teacher and teacher.needs_cards:
         raise NarSimError(f"teacher={settings.teacher} reads cards. Name a checkpoint that needs no LLM.")

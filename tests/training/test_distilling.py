@@ -156,6 +156,26 @@ def test_a_student_is_taught_each_word_by_the_same_word(example, tmp_path, stude
     assert words.loss(texts[:3], TunableEncoder(spec, 1, 4, encoders)(texts[:3])) < most
 
 
+def test_with_no_layers_only_the_heads_learn(narsim, tuned, tmp_path):
+    other = {"happy": "tragic", "tragic": "happy"}
+    write_rows("ends.jsonl", [{"text": row["text"], "ending": other[row["ending"]]} for row in rows(PEOPLE)])
+    command = [*TUNE, "data.train=ends.jsonl", "tuning.layers=0", "output=b.safetensors"]
+    assert "only heads learn" in narsim(*command, "tuning.head_weight=0", fails=True).err
+    narsim(*command, f"encoder.adapter={tuned}/a.safetensors", "tuning.learning_rate=0.02")
+    before, after = load_file(tuned / "a.safetensors"), load_file("b.safetensors")
+    assert before.keys() == after.keys()
+    assert all((before[name] == after[name]).all() for name in before if "ending" not in name)
+    unseen, head = rows(["clerk"]), HeadVector(ModelSpec(MINILM, adapter="b.safetensors"), part="ending")
+    cards = head.tags([row["text"] for row in unseen], Encoders(tmp_path, TORCH))
+    assert [card.ending for card in cards] == [other[row["ending"]] for row in unseen]
+
+
+def test_a_plain_encoder_can_get_heads_alone(narsim, tuned, few):
+    narsim(*TUNE, f"data.train={tuned}/cards.jsonl", "tuning.layers=0", "output=a.safetensors")
+    narsim("train", f"data.train={few}", "experiment=fast", "encoder.adapter=a.safetensors", "output=m")
+    assert NarSim.load("m").describe([rows(["clerk"])[0]["text"]])[0].motifs[0] == "revenge"
+
+
 def test_tuning_goes_on_from_an_adapter_and_keeps_its_other_heads(narsim, tuned):
     write_rows("ends.jsonl", [{"text": row["text"], "ending": row["ending"]} for row in rows(PEOPLE[:2])])
     command = [

@@ -16,6 +16,7 @@ from narsim.judge.settings import ASPECTS
 from narsim.progress import progress_bar
 from narsim.training.tuning.data import Example
 from narsim.training.tuning.encoder import TunableEncoder
+from narsim.training.tuning.fixed import FixedEncoder
 from narsim.training.tuning.heads import TrainedHead, make_heads
 from narsim.training.tuning.settings import TuningSettings
 from narsim.training.tuning.targets import WHOLE, Targets, centre
@@ -31,7 +32,7 @@ class CardDistiller(LightningModule):
 
     def __init__(
         self,
-        encoder: TunableEncoder,
+        encoder: TunableEncoder | FixedEncoder,
         targets: Targets,
         settings: TuningSettings,
         run: str,

@@ -18,6 +18,7 @@ from narsim.progress import log
 from narsim.training.trainer import fit, quiet_trainer
 from narsim.training.tuning.data import GroupData
 from narsim.training.tuning.encoder import TunableEncoder
+from narsim.training.tuning.fixed import FixedEncoder
 from narsim.training.tuning.groups import Group
 from narsim.training.tuning.module import CardDistiller
 from narsim.training.tuning.settings import TuningSettings
@@ -58,9 +59,13 @@ def tune(
     torch.set_num_threads(encoders.compute.cores)
     data = GroupData(groups, settings, seed)
     given, spec = spec, replace(spec, adapter=None)
-    encoder = TunableEncoder(spec, settings.layers, settings.rank, encoders)
-    if given.adapter:
-        encoder.start_from(given.adapter)
+    encoder: TunableEncoder | FixedEncoder
+    if settings.layers:
+        encoder = TunableEncoder(spec, settings.layers, settings.rank, encoders)
+        if given.adapter:
+            encoder.start_from(given.adapter)
+    else:
+        encoder = FixedEncoder(given, encoders)
     targets = Targets([example.card for example in data.examples], spec, encoders)
     encoder.prepare([example.text for example in data.examples])
     teaching = Teacher(teacher, data.examples, given, encoders) if teacher else None
