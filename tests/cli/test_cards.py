@@ -155,6 +155,7 @@ def test_training_learns_from_cards(narsim, example):
     ]
     write_rows("example-cards.jsonl", cards)
     design = ["experiment=cards", f"encoder.name={MINILM}", "features.sentences=null", "ranker.shrinkage=0"]
+    design += ["encoder.adapter=null"]  # or the result would move with the shipped adapter
     narsim("train", "data.train=example", "cards.file=example-cards.jsonl", *design, "output=out")
     assert max(weights("out").items(), key=lambda one: one[1])[0] == "motifs"
     assert manifest("out")["metrics"]["cv"]["accuracy"] > 0.9
